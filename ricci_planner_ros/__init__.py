@@ -1,0 +1,1 @@
+"""A global planner that needs no map."""

@@ -1,0 +1,1 @@
+"""The ricci-planner command."""

@@ -1,0 +1,1 @@
+"""The path follower, as pure functions of pose and path."""

@@ -1,0 +1,1 @@
+"""The planner itself: numpy and scipy, no ROS."""

@@ -1,0 +1,59 @@
+"""Everything that the library raises on purpose. Each message is one line that names the cause."""
+
+Point = tuple[float, float]
+
+
+class RicciError(Exception):
+    """Base of all expected failures."""
+
+
+class InputError(RicciError, ValueError):
+    """A setting, an array or a file cannot be used. Nothing was changed."""
+
+
+class MemoryFileError(InputError):
+    """A saved memory is damaged, too new, or belongs to another frame or site."""
+
+
+class MemoryFullWarning(UserWarning):
+    """New ground was declined because the memory is at `max_samples`."""
+
+
+class PlanningError(RicciError):
+    """A refusal. `gap` holds the two ends of the unproven stretch to blame, if there is one."""
+
+    def __init__(self, message: str, gap: tuple[Point, Point] | None = None) -> None:
+        super().__init__(message)
+        self.gap = gap
+
+
+class InvalidRequest(PlanningError, InputError):
+    """The start or the goal is not a finite position."""
+
+
+class StartUnknown(PlanningError):
+    """The start is too far from proven ground."""
+
+
+class GoalUnknown(PlanningError):
+    """The goal is further than `tolerance` from proven ground."""
+
+
+class StartBlocked(PlanningError):
+    """The start is in an obstacle."""
+
+
+class GoalBlocked(PlanningError):
+    """The goal is in an obstacle."""
+
+
+class NoRoute(PlanningError):
+    """Start and goal are on proven ground, but no permitted route joins them."""
+
+
+class PlanningTimeout(PlanningError):
+    """`max_planning_time` ran out."""
+
+
+class PlanningCancelled(PlanningError):
+    """The caller withdrew the request."""

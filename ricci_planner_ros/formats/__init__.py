@@ -1,0 +1,1 @@
+"""Readers for pose tables, bags and maps."""

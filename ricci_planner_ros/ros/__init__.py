@@ -1,0 +1,1 @@
+"""Nodes that translate between ROS 2 and the library."""
