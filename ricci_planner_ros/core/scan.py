@@ -1,0 +1,50 @@
+"""One sweep of a planar laser, placed in the global frame."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """Ranges follow REP 117: NaN is an error, -inf is too close, +inf is no return."""
+
+    ranges: np.ndarray  # m
+    angles: np.ndarray  # rad from the laser's heading; negate them if it hangs upside down
+    pose: tuple[float, float, float]  # the laser's x, y and yaw when it scanned
+    time: float = 0.0  # s, on any clock that all scans share
+    range_min: float = 0.0  # m
+    range_max: float = math.inf  # m
+    body: tuple[float, float] | None = None  # the robot's centre, if not the laser's
+
+    def __post_init__(self) -> None:
+        for name in ("ranges", "angles"):
+            object.__setattr__(self, name, np.asarray(getattr(self, name), float))
+        if self.ranges.ndim != 1 or self.ranges.shape != self.angles.shape:
+            raise InputError(
+                f"a scan needs one angle for each range, not shapes {self.angles.shape} "
+                f"and {self.ranges.shape}"
+            )
+        if not np.isfinite([*self.pose, *(self.body or ()), self.time]).all():
+            raise InputError(f"a scan needs a finite pose and time, not {self.pose}, {self.time}")
+        if not np.isfinite(self.angles).all():
+            raise InputError("a scan's angles must be finite")
+
+    @property
+    def origin(self) -> complex:
+        return complex(*self.pose[:2])
+
+    @property
+    def returned(self) -> np.ndarray:
+        """Which beams measured a surface. Drivers also mark no return by 0 or by `range_max`."""
+        return (self.ranges > 0) & (self.ranges >= self.range_min) & (self.ranges < self.range_max)
+
+    def hits(self, reach: float = math.inf) -> np.ndarray:
+        """The surfaces measured within `reach`, as x + iy. -inf is a surface at `range_min`."""
+        too_close = np.isneginf(self.ranges)
+        ranges = np.where(too_close, self.range_min, self.ranges)
+        struck = (self.returned | too_close) & (ranges <= reach)
+        return self.origin + ranges[struck] * np.exp(1j * (self.angles[struck] + self.pose[2]))
