@@ -1,0 +1,101 @@
+"""Which samples count as free discs. Loose samples need their neighbours' support."""
+
+import numpy as np
+
+from .geometry import unit
+from .samples import Samples
+from .tiles import CELLS, Offsets, as_points, batches, disc
+
+NONE, LOOSE, TRACKED, SEEN = range(4)
+
+_NEIGHBOURS = disc(2.3)  # cells; about the reach of one disc
+STRAY_BELOW = 0.3  # of the usual number of neighbours
+ONE_SIDED = 0.5  # length of the mean direction to the neighbours; 0 in a doorway, 1 off an edge
+DOUBT_BELOW = 0.45  # of the usual number of samples within a robot radius
+REJECT_BELOW = 0.2
+
+
+class Discs:
+    """The one disc that each cell contributes to known ground."""
+
+    def __init__(self, samples: Samples) -> None:
+        self.samples, self.tiles = samples, samples.tiles
+        self.source = self.tiles.layer((CELLS,), np.uint8)
+        self._density = self.tiles.layer((), np.float32)  # share of cells with a loose sample
+        self.strays = 0
+
+    def update(self, changed: np.ndarray) -> np.ndarray:
+        """Choose again round changed cells. Returns the cells whose disc or support differs."""
+        samples, tiles = self.samples, self.tiles
+        slots = np.unique(changed >> 6)
+        ring = tiles.ring(slots)
+        usual_before = self._usual(ring)
+        self._density.data[slots] = samples.loose.data[slots].mean(axis=1)
+        usual = self._usual(ring)
+        differing = [(ring[usual != usual_before, None] * CELLS + [0, 7, 56, 63]).ravel()]
+        for batch in batches(np.union1d(slots, ring[usual > 0])):
+            source = self._choose(batch)
+            tile, place = np.nonzero(source != self.source.data[batch])
+            differing.append(batch[tile] * CELLS + place)
+            self.source.data[batch] = source
+        return np.concatenate([*differing, changed])
+
+    def at(self, index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each cell's disc: its centre's offset from the lattice point, and its radius or 0."""
+        samples, source = self.samples, self.source.flat[index]
+        seen = source == SEEN
+        visited = (source > NONE) & ~seen
+        radius = np.minimum(samples.radius.flat[index], np.float32(samples.widest)) * visited
+        radius += samples.seen.flat[index] * np.float32(samples.seen_step) * seen
+        return samples.offset.flat[index] * visited, radius
+
+    def around(self, index: np.ndarray, offsets: Offsets) -> tuple[np.ndarray, np.ndarray]:
+        """The discs at these offsets, with centres relative to each cell's lattice point."""
+        centre, radius = self.at(self.tiles.shifted(index, offsets))
+        return centre + (as_points(offsets) * self.tiles.pitch).astype(np.complex64), radius
+
+    def support(self, index: np.ndarray) -> np.ndarray:
+        """Loose samples within a robot radius, over the number usual nearby.
+
+        A stray pair that bridges a wall stands out as a thin spot between two dense regions.
+        Ground that a track, a scan or a map vouches for has full support.
+        """
+        support = np.ones(len(index))
+        slots, tile = np.unique(index >> 6, return_inverse=True)
+        usual = self._usual(slots)[tile] * 4 * np.pi  # a robot radius is two cells
+        asked = np.flatnonzero(usual)
+        if len(asked):
+            offsets = ((0, 0), *_NEIGHBOURS)
+            others = self.tiles.shifted(index[asked], offsets)
+            source = self.source.flat[others]
+            centre = self.samples.offset.flat[others] + as_points(offsets) * self.tiles.pitch
+            count = ((source == LOOSE) & (np.abs(centre) <= 2 * self.tiles.pitch)).sum(axis=1)
+            support[asked] = np.where((source > LOOSE).any(axis=1), 1, count / usual[asked])
+        return support
+
+    def _usual(self, slots: np.ndarray) -> np.ndarray:
+        """The density of loose samples on the open floor nearest to each tile."""
+        return self._density.data[self.tiles.around.data[slots]].max(axis=1)
+
+    def _choose(self, slots: np.ndarray) -> np.ndarray:
+        samples = self.samples
+        radius, loose = samples.radius.data[slots], samples.loose.data[slots]
+        source = np.where(loose, LOOSE, TRACKED * (radius > 0)).astype(np.uint8)
+        tile, place = np.nonzero(loose)
+        if len(tile):
+            stray = self._is_stray(slots[tile] * CELLS + place, self._usual(slots)[tile])
+            source[tile[stray], place[stray]] = NONE
+        seen = samples.seen.data[slots] * samples.seen_step
+        rival = np.where(source == TRACKED, radius * 1.001, radius * 0.999 * (source == LOOSE))
+        source[seen > rival] = SEEN
+        return source
+
+    def _is_stray(self, index: np.ndarray, usual: np.ndarray) -> np.ndarray:
+        """Few neighbours, and those to one side: unlike a sample in a narrow passage."""
+        present = self.samples.occupied(self.tiles.shifted(index, _NEIGHBOURS))
+        count = present.sum(axis=1)
+        stray = count < STRAY_BELOW * len(_NEIGHBOURS) * usual - 1
+        few = np.flatnonzero(stray)
+        pull = np.abs((present[few] * unit(as_points(_NEIGHBOURS))).sum(axis=1))
+        stray[few] = pull >= ONE_SIDED * count[few]
+        return stray
