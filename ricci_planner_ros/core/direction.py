@@ -1,0 +1,156 @@
+"""Costs and rules that depend on which way a step goes."""
+
+import numpy as np
+
+from .geometry import dot, unit
+from .ground import OWN
+from .local_fits import fit_costs, fit_heights, fit_lanes
+from .potential import fit_potential
+from .tiles import CELLS, CORNERS, SIDE, Patch, batches, gradient, interpolate
+from .traffic import Traffic
+
+OFF_LANE = 0.5  # extra toll off any lane, over driving with one
+AGAINST_LANE = 8.0  # extra toll for driving against one
+ONE_WAY = 0.8  # length of the mean direction when nine passes in ten go one way
+CROSSING = 0.2  # a step across a one-way lane may go against it by this much per metre
+COST_RANGE = (0.2, 20.0)  # of the median cost per metre; beyond it a robot was parked or towed
+SLOPE_MARGIN = 0.95  # of max_slope; for what the fit smooths over
+LINK_MARGIN = 0.9  # links obey tighter rules than the flow, so that any part of one passes too
+
+
+class Direction:
+    """The toll of a unit step t is level + drift · t, a Randers metric, plus the lanes' share.
+
+    Each term is convex in t, so distances keep the triangle inequality.
+    """
+
+    def __init__(self, traffic: Traffic) -> None:
+        self.traffic, self.tiles, self.settings = traffic, traffic.tiles, traffic.samples.settings
+        self.heeds_lanes = self.settings.prefer_traffic or self.settings.one_way
+        self.lane = self.tiles.layer((CORNERS,), np.complex64)
+        self.level = self.tiles.layer((CORNERS,), np.float32, np.nan)  # cost per metre
+        self.drift = self.tiles.layer((CORNERS,), np.complex64)
+        self.potential = self.tiles.layer((CORNERS,), np.float64, np.nan)
+        self.slope = self.tiles.layer((CORNERS,), np.complex64)  # what max_slope limits
+        self.abrupt = self.tiles.layer((CORNERS,), bool)  # too steep even for a slanting climb
+        self._usual_cost = 1.0
+        self._least_cost = 1.0
+        self._fitted = 0  # the revision of the costs
+
+    @property
+    def heeds_costs(self) -> bool:
+        return self.settings.use_costs and "effort" in self.traffic.tables
+
+    def update(self, new: np.ndarray) -> np.ndarray:
+        """Fit again round new tiles and new traffic. Returns the tiles whose links may differ."""
+        traffic = self.traffic
+        refit = self._fitted != traffic.effort_revision
+        slots = np.union1d(self.tiles.ring(traffic.take_changes()), new)
+        if refit:
+            slots, self._fitted = np.sort(self.tiles.slots), traffic.effort_revision
+        for batch in batches(slots):
+            if self.heeds_lanes and "travel" in traffic.tables:
+                self.lane.data[batch] = fit_lanes(traffic, batch)
+            if "height" in traffic.tables:
+                self._update_heights(batch, keep_potential=bool(self._fitted) and not refit)
+        if refit:
+            self._update_costs(slots)
+        return self.tiles.ring(slots)
+
+    def toll(self, points: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """What a metre in the direction of `steps` costs; never much under 1."""
+        patch, heading = self.tiles.patch(points), unit(steps)
+        level, drift = self._randers(patch, heading)
+        return interpolate(level, *patch[1:]) + dot(interpolate(drift, *patch[1:]), heading)
+
+    def bend(self, patch: Patch, heading: np.ndarray) -> np.ndarray:
+        """The toll's part of a geodesic's curvature: its sideways gradient, and its curl."""
+        if not (self.heeds_lanes or self.heeds_costs):
+            return np.zeros(len(heading))
+        level, drift = self._randers(patch, heading)
+        pitch, fractions = self.tiles.pitch, patch[1:]
+        along_x, along_y = gradient(level, *fractions)
+        sideways = along_y * heading.real - along_x * heading.imag
+        along_x, along_y = gradient(drift, *fractions)
+        return (sideways - along_x.imag + along_y.real) / (pitch * interpolate(level, *fractions))
+
+    def allows(self, points: np.ndarray, steps: np.ndarray, margin: float = 1.0) -> np.ndarray:
+        """Whether steps through these points obey `one_way` and `max_slope`."""
+        allowed = np.ones(len(points), bool)
+        if not self.settings.one_way and self.settings.max_slope is None:
+            return allowed
+        index, heading = self.tiles.patch(points)[0], unit(steps)
+        if self.settings.one_way:
+            lane = self.lane.flat[index]
+            against = (np.abs(lane) >= ONE_WAY) & (dot(lane, heading) < -CROSSING * margin)
+            allowed &= ~against.any(axis=0)
+        if self.settings.max_slope is not None:
+            limit = self.settings.max_slope * SLOPE_MARGIN * (1 + margin) / 2
+            rise = dot(self.slope.flat[index], heading)
+            allowed &= (rise <= limit * ~self.abrupt.flat[index] + 1e-6).all(axis=0)
+        return allowed
+
+    def allows_links(self, starts: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        checks = [self.allows(starts + f * steps, steps, LINK_MARGIN) for f in (0.1, 0.5, 0.9)]
+        return np.logical_and.reduce(checks)
+
+    def cost(self, path: np.ndarray) -> tuple[float, float]:
+        """A path's cost as the rise in potential and the residual."""
+        index, across, up = self.tiles.patch(path)
+        potential = interpolate(self.potential.flat[index], across, up)
+        rises, steps = np.nan_to_num(np.diff(potential)), np.diff(path)
+        if "effort" not in self.traffic.tables:
+            return float(rises.sum()), float(np.abs(steps).sum())
+        index, across, up = self.tiles.patch(path[:-1] + steps / 2)
+        level = interpolate(np.nan_to_num(self.level.flat[index], nan=self._usual_cost), across, up)
+        costs = level * np.abs(steps) + dot(interpolate(self.drift.flat[index], across, up), steps)
+        return float(rises.sum()), float(np.maximum(costs - rises, 0).sum())
+
+    def _randers(self, patch: Patch, heading: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Level and drift at the four corners round each point."""
+        index = patch[0]
+        level, drift = np.ones(index.shape), np.zeros(index.shape, complex)
+        if self.heeds_costs:
+            level = self.level.flat[index] / self._least_cost
+            level[np.isnan(level)] = self._usual_cost / self._least_cost
+            drift = self.drift.flat[index] / self._least_cost
+        if self.heeds_lanes:
+            lane = self.lane.flat[index]
+            drift = drift - level * lane * (OFF_LANE + AGAINST_LANE * (dot(lane, heading) < 0))
+            level = level * (1 + OFF_LANE)
+        return level, drift
+
+    def _update_heights(self, slots: np.ndarray, keep_potential: bool) -> None:
+        height, slope, misfit = fit_heights(self.traffic, slots)
+        known = np.isfinite(height)
+        self.slope.data[slots] = np.where(known, slope, self.slope.data[slots])
+        if not keep_potential:
+            self.potential.data[slots] = height
+        # A fit turns a step into a steep ramp, which a slanting path could otherwise climb.
+        limit = self.settings.max_slope or np.inf
+        is_step = (np.abs(slope) > limit) & (misfit > 0.3 * limit * self.tiles.pitch)
+        self.abrupt.data[slots] = is_step | (np.abs(slope) > 2 * limit)
+
+    def _update_costs(self, slots: np.ndarray) -> None:
+        fits = [fit_costs(self.traffic, batch) for batch in batches(slots)]
+        level, drift = (np.concatenate(part) for part in zip(*fits, strict=True))
+        known = np.isfinite(level)
+        self._usual_cost = max(float(np.median(level[known])), 1e-9)
+        low, high = np.multiply(COST_RANGE, self._usual_cost)
+        level = level.clip(low, high)
+        drift = np.where(known, unit(drift) * np.minimum(np.abs(drift), level - low), 0)
+        self._least_cost = float(np.percentile((level - np.abs(drift))[known], 5))
+        self.level.data[slots], self.drift.data[slots] = level, drift
+
+        has_height = np.isfinite(self.potential.data[slots]) & ("height" in self.traffic.tables)
+        slope = self.slope.data[slots] * has_height
+        both = known & has_height
+        per_metre_climbed = dot(drift, slope)[both].sum() / max(dot(slope, slope)[both].sum(), 1e-9)
+        target = np.where(has_height, per_metre_climbed * slope, drift)[:, OWN]
+        tile, place = np.nonzero((known | has_height)[:, OWN])
+        cells = slots[tile] * CELLS + place
+        fitted = np.full((2, self.tiles.count * CELLS), np.nan, complex)
+        fitted[:, cells] = fit_potential(self.tiles, cells, target[tile, place])
+        potential, rise = fitted[:, self.tiles.window(slots, 0, SIDE + 1).reshape(-1, CORNERS)]
+        self.potential.data[slots] = potential.real
+        self.slope.data[slots] = np.where(has_height, slope, np.nan_to_num(rise))
