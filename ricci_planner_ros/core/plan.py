@@ -1,0 +1,31 @@
+"""The answer to a request."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    points: np.ndarray  # (n, 2) m, `path_spacing` apart or less
+    length: float  # m
+    clearance: float  # m proved at every point and on every segment; 0 if not certified
+    unproven: tuple[tuple[int, int], ...] = ()  # the first and last point of each unproven stretch
+    potential: float = 0.0  # Φ(goal) − Φ(start): the part of the cost that no route changes
+    residual: float = 0.0  # the rest of the cost; the length, unless costs were learned
+
+    @property
+    def certified(self) -> bool:
+        return not self.unproven
+
+    @property
+    def cost(self) -> float:
+        return self.potential + self.residual
+
+    @property
+    def proven_points(self) -> np.ndarray:
+        """The first part of the path, as far as it is proven. It may be empty."""
+        if self.certified:
+            return self.points
+        first = self.unproven[0][0]
+        return self.points[: first + 1 if first else 0]
