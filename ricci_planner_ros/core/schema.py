@@ -63,7 +63,9 @@ def describe(group: type) -> list[Setting]:
     """List the settings of a dataclass whose fields were made by `setting`."""
     hints = typing.get_type_hints(group)
     return [
-        Setting(f.name, (*typing.get_args(hints[f.name]), hints[f.name])[0], f.default, **f.metadata)
+        Setting(
+            f.name, (*typing.get_args(hints[f.name]), hints[f.name])[0], f.default, **f.metadata
+        )
         for f in dataclasses.fields(group)
     ]
 

@@ -1,0 +1,195 @@
+"""The library's front door."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import learning, memory_file
+from .atlas import Atlas
+from .errors import InputError, InvalidRequest
+from .geometry import from_xy, stations, to_xy
+from .mask import Mask
+from .memory import Memory
+from .obstacles import Obstacles
+from .plan import Plan
+from .request import Request
+from .scan import Scan
+from .settings import Settings
+from .shapes import Region, Shape
+from .validity import invalid_points
+
+_SHAPE_THE_ATLAS = (
+    "robot_radius", "min_clearance", "prefer_traffic", "one_way", "use_costs", "max_slope"
+)  # fmt: skip
+
+
+class Planner:
+    """Learns where a robot can go, and plans paths that are proved to stay there.
+
+    Positions are in metres. Keywords are the fields of `Settings`. One thread at a time.
+    """
+
+    def __init__(self, robot_radius: float, **settings: Any) -> None:
+        self.frame = ""  # the frame of all positions, if known; saved with the memory
+        self.site = ""  # tells apart places whose frames have the same name
+        checked = Settings(robot_radius, **settings)
+        self.atlas = Atlas(checked, Obstacles(checked))
+        self._previous: tuple[complex, np.ndarray] | None = None  # a goal, and the path to it
+
+    def plan(
+        self,
+        start: ArrayLike,
+        goal: ArrayLike,
+        *,
+        start_is_measured: bool = False,
+        cancelled: Callable[[], bool] = lambda: False,
+        trace: Callable[[str, np.ndarray], None] | None = None,
+    ) -> Plan:
+        """A certified path, or a `PlanningError` that says why there is none.
+
+        Set `start_is_measured` only if the robot really stands at `start`: its disc then counts
+        as free. `cancelled` is polled between steps. `trace` is shown the path after each.
+        """
+        here, there = _position(start, "start"), _position(goal, "goal")
+        self.refresh()
+        request = Request(self.atlas, cancelled, lambda s, path: trace and trace(s, to_xy(path)))
+        seed = request.seed(request.start_at(here, start_is_measured), request.goal_at(there))
+        previous = self._previous[1] if self._previous and self._previous[0] == there else None
+        path, clearance = request.settle(seed, previous)
+        self._previous = there, path.copy()
+        length = float(stations(path)[-1])
+        direction = self.atlas.metric.direction
+        potential, residual = direction.cost(path) if direction else (0.0, length)
+        return Plan(to_xy(path), length, clearance, (), potential, residual)
+
+    def invalid_points(self, points: ArrayLike) -> np.ndarray:
+        """The indices of a path's points that are not, or no longer, on a proven course."""
+        path = from_xy(points, "a path's points")
+        self.refresh()
+        return invalid_points(self.atlas, path)
+
+    def add_samples(self, xy: ArrayLike, radius: float | None = None) -> None:
+        """Learn (n, 2) places, in any order, where a body of `radius` has stood."""
+        learning.learn_places(self.atlas, from_xy(xy, "samples"), self._radius(radius))
+
+    def add_track(
+        self,
+        xy: ArrayLike,
+        radius: float | None = None,
+        height: ArrayLike | None = None,
+        cost: ArrayLike | None = None,
+    ) -> None:
+        """Learn (n, 2) places in driving order, and the ground between them.
+
+        `height` is in metres for each place; `cost` is the time or energy used up to it.
+        """
+        learning.learn_track(self.atlas, from_xy(xy, "a track"), self._radius(radius), height, cost)
+
+    def add_scan(self, scan: Scan, learn: bool = True) -> None:
+        """Take in a scan's hits and, unless `learn` is false, the floor that it proves."""
+        learning.learn_scan(self.atlas, scan, learn)
+
+    def add_map(self, free: Mask) -> None:
+        """Learn the free cells of a map."""
+        learning.learn_map(self.atlas, free)
+
+    def set_obstacle(self, name: str, shape: Shape | Mask) -> None:
+        """Place or move a `Disc`, a `Polygon`, or the true cells of a keep-out `Mask`."""
+        self.atlas.obstacles.place(name, Region(shape) if isinstance(shape, Mask) else shape)
+
+    def remove_obstacle(self, name: str) -> None:
+        self.atlas.obstacles.remove(name)
+        self._previous = None
+
+    def clear_hits(self) -> None:
+        """Drop every laser hit. Samples and placed obstacles stay."""
+        self.atlas.obstacles.hits.clear()
+        self._previous = None
+
+    def expire_hits(self, now: float) -> None:
+        """Let old hits lapse when no scan has come to tell the time."""
+        self.atlas.obstacles.hits.expire(now)
+
+    def refresh(self) -> None:
+        """Bring the field up to date now, so that the next plan need not."""
+        self.atlas.refresh()
+
+    @property
+    def settings(self) -> Settings:
+        return self.atlas.samples.settings
+
+    def configure(self, **changes: Any) -> None:
+        """Change settings, keeping all that was learned. Nothing changes if one is invalid."""
+        old, new = self.settings, dataclasses.replace(self.settings, **changes)
+        obstacles = self.atlas.obstacles
+        if new.robot_radius != old.robot_radius:
+            raise InputError("robot_radius cannot change; load the saved memory with the new one")
+        obstacles.settings = obstacles.hits.settings = self.atlas.samples.settings = new
+        if any(getattr(old, name) != getattr(new, name) for name in _SHAPE_THE_ATLAS):
+            self.restore(self.memory())
+
+    @property
+    def samples(self) -> np.ndarray:
+        """(n, 2) positions of the samples kept."""
+        return to_xy(self.atlas.samples.points())
+
+    @property
+    def sample_count(self) -> int:
+        return self.atlas.samples.count
+
+    def memory(self) -> Memory:
+        """A copy of all that has been learned."""
+        return Memory.of(self.atlas, self.frame, self.site)
+
+    def restore(self, memory: Memory) -> None:
+        """Replace all that has been learned. `max_samples` never cuts what was already known."""
+        atlas = Atlas(self.settings, self.atlas.obstacles)
+        with atlas.samples.uncapped():
+            memory.teach(atlas)
+        self.atlas, self._previous = atlas, None
+
+    def merge(self, other: "Planner") -> None:
+        """Learn all that another planner knows. Its samples keep their own radius."""
+        for name in ("frame", "site"):
+            ours, theirs = getattr(self, name), getattr(other, name)
+            if ours and theirs and ours != theirs:
+                raise InputError(f"cannot merge a memory of {name} {theirs!r} into one of {ours!r}")
+        other.memory().teach(self.atlas)
+        self.frame, self.site = self.frame or other.frame, self.site or other.site
+
+    def forget(self, region: Shape | None = None) -> int:
+        """Forget the samples in a `Disc` or `Polygon`, or all. Returns how many went."""
+        before = self.sample_count
+        inside = region.contains if region else lambda points: np.ones(len(points), bool)
+        self.restore(self.memory().without(inside))
+        return before - self.sample_count
+
+    def save(self, path: str | Path) -> None:
+        """Write the memory. A crash or a full disk leaves the earlier file whole."""
+        memory_file.write(self.memory(), path)
+
+    @classmethod
+    def load(cls, path: str | Path, **settings: Any) -> "Planner":
+        """Open a saved memory, for the saved `robot_radius` unless another is given."""
+        memory = memory_file.read(path)
+        planner = cls(**{"robot_radius": memory.robot_radius, **settings})
+        planner.frame, planner.site = memory.frame, memory.site
+        planner.restore(memory)
+        return planner
+
+    def _radius(self, radius: float | None) -> float:
+        if radius is not None and not 1e-3 <= radius < math.inf:
+            raise InputError(f"radius must be finite and at least 0.001 m, not {radius}")
+        return self.settings.robot_radius if radius is None else radius
+
+
+def _position(xy: ArrayLike, name: str) -> complex:
+    try:
+        return complex(from_xy([xy])[0])
+    except InputError:
+        raise InvalidRequest(f"the {name} must be a finite (x, y) in metres, not {xy!r}") from None

@@ -1,0 +1,98 @@
+"""What has been learned, in forms fit to draw or to print."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .direction import ONE_WAY
+from .field import CONTRAST
+from .geometry import to_xy
+from .ground import OWN
+from .local_fits import fit_lanes
+from .planner import Planner
+from .tiles import SIDE, batches, disc
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """Proven ground: the places where the robot's centre may go, one for each cell."""
+
+    points: np.ndarray  # (n, 2) m
+    clearance: np.ndarray  # m
+    island: np.ndarray  # 0 for the largest connected part, 1 for the next, and so on
+    narrow: np.ndarray  # passages whose best line proves less than the preferred clearance
+    island_areas: np.ndarray  # m²
+
+    @property
+    def area(self) -> float:
+        return float(self.island_areas.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Rasters with row 0 at the lowest y. A coarsened pixel shows the best ground within it."""
+
+    omega: np.ndarray
+    clearance: np.ndarray  # m
+    blocked: np.ndarray  # whether an obstacle lies in the pixel
+    resolution: float  # m
+    origin: tuple[float, float]  # m, the outer corner of pixel [0, 0]
+
+
+def survey(planner: Planner) -> Survey:
+    planner.refresh()
+    atlas = planner.atlas
+    ground, tiles = atlas.ground, atlas.tiles
+    cells = np.flatnonzero(atlas.links.price.data[: tiles.count])
+    labels = atlas.regions.islands()[atlas.regions.of_cell.flat[cells]]
+    _, island, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    order = np.argsort(-sizes, kind="stable")
+    clearance = ground.node_clearance.flat[cells]
+    narrow = clearance < ground.preferred
+    tight = np.flatnonzero(narrow)
+    beside = ground.node_clearance.flat[tiles.shifted(cells[tight], disc(1.5))]
+    narrow[tight] = beside.max(axis=1) < ground.preferred
+    areas = sizes[order] * tiles.pitch**2
+    return Survey(to_xy(ground.nodes(cells)), clearance, np.argsort(order)[island], narrow, areas)
+
+
+def field_picture(planner: Planner, max_side: int) -> Picture:
+    """The whole field at its narrowest bandwidth, at most `max_side` pixels each way."""
+    planner.refresh()
+    atlas, tiles = planner.atlas, planner.atlas.tiles
+    origins = tiles.origin.data[tiles.slots] if tiles.count > 1 else np.zeros(1, complex)
+    corner = complex(origins.real.min(), origins.imag.min())
+    i, j = tiles.cell_of(origins - corner)
+    width, height = int(i.max()) + SIDE, int(j.max()) + SIDE
+    shrink = math.ceil(max(width, height) / max_side)
+    shape = (math.ceil(height / shrink), math.ceil(width / shrink))
+    omega, clearance = np.full(shape, CONTRAST, np.float32), np.zeros(shape, np.float32)
+    blocked = np.zeros(shape, bool)
+    for slots in batches(tiles.slots):
+        i, j = tiles.cell_of(tiles.lattice(slots) - corner)
+        pixels = (j // shrink, i // shrink)
+        np.minimum.at(omega, pixels, atlas.field.levels[-1].data[slots][:, OWN].astype(np.float32))
+        np.maximum.at(
+            clearance, pixels, atlas.ground.clearance.data[slots][:, OWN].astype(np.float32)
+        )
+    i, j = tiles.cell_of(atlas.obstacles.near(origins, SIDE * tiles.pitch) - corner)
+    inside = (i >= 0) & (i < width) & (j >= 0) & (j < height)
+    blocked[j[inside] // shrink, i[inside] // shrink] = True
+    origin = (corner.real - tiles.pitch / 2, corner.imag - tiles.pitch / 2)
+    return Picture(omega, clearance, blocked, shrink * tiles.pitch, origin)
+
+
+def lanes(planner: Planner) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One arrow for each tile with a lane: (n, 2) places, (n, 2) directions, and if it is one-way."""
+    traffic, tiles = planner.atlas.traffic, planner.atlas.tiles
+    places, arrows = [np.empty(0, complex)], [np.empty(0, complex)]
+    for slots in batches(tiles.slots) if "travel" in traffic.tables else ():
+        lane = fit_lanes(traffic, slots)[:, OWN]
+        use = traffic.tables["travel"].data[slots, :, 0] * (np.abs(lane) > ONE_WAY / 2)
+        tile = np.flatnonzero(use.sum(axis=1) > tiles.pitch * SIDE / 2)
+        busiest = use[tile].argmax(axis=1)
+        places.append(tiles.lattice(slots)[tile, busiest])
+        arrows.append(lane[tile, busiest])
+    directions = np.concatenate(arrows)
+    return to_xy(np.concatenate(places)), to_xy(directions), np.abs(directions) >= ONE_WAY
