@@ -1,0 +1,1 @@
+"""Scenarios that run the real nodes on a simulated robot, for the demo and the tests."""
