@@ -93,15 +93,24 @@ class TrueMap:
         """The range to the first solid cell along each bearing; inf beyond `reach`."""
         x, y = (np.asarray(origin, float) - self.free.origin) / self.resolution
         east, north = np.cos(bearings), np.sin(bearings)
+        east, north = np.where(east == 0, 1e-12, east), np.where(north == 0, 1e-12, north)
+        per_column, per_row = 1 / np.abs(east), 1 / np.abs(north)
         rows, columns = self.room.shape
         ranges = np.zeros(len(bearings))
         going = np.arange(len(bearings))
         while len(going):
             cells = ranges[going] / self.resolution
-            row, column = np.floor(y + cells * north[going]), np.floor(x + cells * east[going])
+            up, across = y + cells * north[going], x + cells * east[going]
+            row, column = np.floor(up), np.floor(across)
             inside = (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
             room = inside * self.room[row.astype(int) * inside, column.astype(int) * inside]
-            ranges[going] += (room > 0) * np.maximum(room - self.resolution, self.resolution / 4)
+            # Leap through open floor; near a wall, go just into the next cell.
+            to_edge = np.minimum(
+                np.abs(row + (north[going] > 0) - up) * per_row[going],
+                np.abs(column + (east[going] > 0) - across) * per_column[going],
+            )
+            next_cell = (to_edge + 1e-4) * self.resolution
+            ranges[going] += (room > 0) * np.maximum(room - self.resolution, next_cell)
             going = going[(room > 0) & (ranges[going] <= reach)]
         return np.where(ranges > reach, np.inf, ranges)
 
@@ -116,3 +125,8 @@ def walk(path: ArrayLike, step: float) -> np.ndarray:
     along = np.r_[0, np.linalg.norm(np.diff(path, axis=0), axis=1).cumsum()]
     stations = np.union1d(along, np.arange(0, along[-1], step))
     return np.column_stack([np.interp(stations, along, axis) for axis in path.T])
+
+
+def distance_to(path: ArrayLike, points: ArrayLike) -> np.ndarray:
+    """Each point's distance from a polyline, to within a millimetre."""
+    return cKDTree(walk(path, 0.002)).query(points)[0]

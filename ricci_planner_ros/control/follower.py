@@ -1,0 +1,164 @@
+"""Drives one path at a time, and knows when to give up."""
+
+import cmath
+import math
+from enum import Enum
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.errors import InputError
+from . import law
+from .motion import STOP, Command, Pose, ramp, wrap
+from .route import STEP, Route
+from .settings import ControlSettings
+
+PROGRESS = 0.02  # m nearer to the goal that count as progress
+PLANNING_DELAY = 2.0  # s that the robot may have driven on since a new path's start was taken
+BLOCKED_AFTER = 0.5  # s at an obstacle; one noisy scan is no news
+LONGEST_STEP = 0.25  # s; a late call must not permit a jump in speed
+
+
+class State(str, Enum):
+    IDLE = "idle"
+    FOLLOWING = "following"
+    BLOCKED = "blocked"
+    ARRIVED = "arrived"
+    REJECTED = "rejected"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Follower:
+    """Give it a path with `follow`, keep `hits` current, and call `step` at a steady rate."""
+
+    def __init__(self, settings: ControlSettings) -> None:
+        self.settings = settings
+        self.state, self.reason = State.IDLE, "no path yet"
+        self.command = STOP
+        self.hits = np.empty(0, complex)  # What the laser sees, as x + iy: `Scan.hits()`.
+        self._route = Route([(0.0, 0.0)])
+        self._station = self._aim = 0
+        self._goal_yaw: float | None = None
+        self._at_goal = False
+        self._least_remaining = math.inf
+        self._stepped = self._progressed = self._unblocked = 0.0
+
+    @property
+    def active(self) -> bool:
+        return self.state in (State.FOLLOWING, State.BLOCKED)
+
+    def follow(self, path: ArrayLike, goal_yaw: float | None, pose: Pose, time: float) -> bool:
+        """Take (n, 2) points in place of the present path, or reject them and stop."""
+        position, limit = complex(*pose[:2]), self.settings.path_error_limit
+        try:
+            self._route = route = Route(path)
+        except InputError as error:
+            self.stop(State.REJECTED, str(error))
+            return False
+        self._station = self._aim = 0
+        if self.active:
+            self._catch_up(position, self.settings.max_speed * PLANNING_DELAY)
+        if abs(route.points[self._station] - position) > limit:
+            away = abs(route.points[0] - position)
+            self.stop(State.REJECTED, f"the path starts {away:.2f} m away, over {limit:.2f} m")
+            return False
+        if not self.active:  # Else the clocks run on, or replanning would hide a stuck robot.
+            self._stepped = self._progressed = self._unblocked = time
+            self.state, self.reason = State.FOLLOWING, "following the path"
+        self._goal_yaw = goal_yaw
+        self._at_goal = np.abs(route.points - position).max() <= self.settings.xy_goal_tolerance
+        self._catch_up(position, 0.0)
+        self._least_remaining = self._remaining(position)
+        return True
+
+    def stop(self, state: State, reason: str) -> Command:
+        """Drop the path and stop at once."""
+        self.state, self.reason, self.command = state, reason, STOP
+        return STOP
+
+    def hold(self, reason: str, time: float) -> Command:
+        """Call in place of `step` while it is unsafe to move. Stops at once and keeps the path."""
+        self._stepped = time
+        if self.active:
+            self.stop(State.BLOCKED, reason)
+            self._give_up_if_stuck(time)
+        return STOP
+
+    def step(self, pose: Pose, time: float) -> Command:
+        if not self.active:
+            return STOP
+        settings, position = self.settings, complex(*pose[:2])
+        elapsed = min(max(time - self._stepped, 0.0), LONGEST_STEP)
+        self._stepped = time
+        self._catch_up(position, 2 * law.lookahead(settings))
+        error = abs(self._route.points[self._station] - position)
+        if error > settings.path_error_limit + STEP:
+            return self.stop(State.FAILED, f"the robot is {error:.2f} m off the path")
+        if self._remaining(position) < self._least_remaining - PROGRESS:
+            self._least_remaining, self._progressed = self._remaining(position), time
+
+        to_aim = self._route.points[self._aim] - position
+        distance, bearing = abs(to_aim), wrap(cmath.phase(to_aim) - pose[2])
+        if self._aim == self._route.last and distance <= settings.xy_goal_tolerance:
+            # Latched, so that drift in the final turn does not start the approach again.
+            self._at_goal |= distance <= STEP or abs(bearing) > law.WIDEST_BEARING
+        if self._at_goal:
+            left = 0.0 if self._goal_yaw is None else wrap(self._goal_yaw - pose[2])
+            done = abs(left) <= settings.yaw_goal_tolerance
+            wanted, room = STOP if done else Command(0.0, law.turn_rate(left, settings)), math.inf
+        else:
+            room = self._room(position)
+            wanted, done = law.pursue(distance, bearing, room, settings), False
+        self.command = ramp(
+            self.command,
+            wanted,
+            settings.max_acceleration * elapsed,
+            settings.max_turn_acceleration * elapsed,
+        )
+        if done and self.command == STOP:
+            away = abs(self._route.points[-1] - position)
+            return self.stop(State.ARRIVED, f"arrived within {away:.2f} m")
+        self._report(room, time)
+        self._give_up_if_stuck(time)
+        return self.command
+
+    def _catch_up(self, position: complex, distance: float) -> None:
+        """Move the station on, from aim to aim, so that a path crossing itself is kept in order."""
+        route, reach = self._route, law.lookahead(self.settings)
+        end = route.along[self._station] + distance
+        while True:
+            self._aim = route.aim(self._station, reach, self.settings.corner_cut)
+            nearest = route.nearest(position, self._station, self._aim)
+            if nearest == self._station or route.along[self._station] >= end:
+                return
+            self._station = nearest
+
+    def _remaining(self, position: complex) -> float:
+        route = self._route
+        return (
+            route.length - route.along[self._station] + abs(route.points[self._station] - position)
+        )
+
+    def _room(self, position: complex) -> float:
+        """How far the robot may go before it must stand, for what the laser sees."""
+        settings, aim = self.settings, self._route.points[self._aim]
+        to_aim = np.linspace(position, aim, int(abs(aim - position) / STEP) + 2)
+        beyond = self._route.ahead(self._aim, settings.stop_distance)
+        return (
+            law.free_distance(np.r_[to_aim, beyond], self.hits, settings) - settings.stop_distance
+        )
+
+    def _report(self, room: float, time: float) -> None:
+        if room > STEP:
+            self._unblocked = time
+            self.state, self.reason = State.FOLLOWING, "following the path"
+        elif time - self._unblocked >= BLOCKED_AFTER:
+            self.state, self.reason = State.BLOCKED, "the laser sees something in the way"
+
+    def _give_up_if_stuck(self, time: float) -> None:
+        self._progressed = min(self._progressed, time)  # The clock may have been set back.
+        stuck = time - self._progressed
+        if stuck > self.settings.progress_timeout + math.tau / self.settings.max_turn_rate:
+            cause = f": {self.reason}" if self.state is State.BLOCKED else ""
+            self.stop(State.FAILED, f"no progress for {stuck:.0f} s{cause}")
