@@ -1,0 +1,74 @@
+"""The choices that a user can make about reading a file."""
+
+from dataclasses import dataclass
+
+from ..core.errors import InputError
+from ..core.schema import Checked, setting
+
+ROLES = ("x", "y", "id", "height", "cost")
+
+
+@dataclass(frozen=True)
+class ReadOptions(Checked):
+    """Each option is ignored by the formats that it does not concern."""
+
+    track: bool = setting(
+        False, "A table's rows are in driving order, so the ground between them was driven too."
+    )
+    columns: str = setting(
+        "",
+        "Table columns, by name or by number from 1: X,Y or X,Y,ID, where ID tells several people "
+        "or robots apart. Add height=COLUMN or cost=COLUMN (time or energy used so far) to learn "
+        "slopes and costs. For a bag: height=z, cost=time.",
+    )
+    source_radius: float | None = setting(
+        None,
+        "Radius of whatever made the positions, such as a person. Unset: the robot's.",
+        "m", 0.02, 5.0,
+    )  # fmt: skip
+    frame: str = setting("", "The global frame. Unset: the memory's, else the file's, else map.")
+    topic: str = setting(
+        "", "A bag's pose topic or tf topic. Unset: tf, else the only pose topic in the frame."
+    )
+    robot_base_frame: str = setting(
+        "", "The robot's frame in a bag. Unset: base_link, else base_footprint."
+    )
+    scan_topic: str = setting(
+        "", "A bag's laser topics, with commas between, or none. Unset: the only one."
+    )
+    max_speed: float = setting(
+        3.0,
+        "A faster step in a bag is a jump of localisation, and proves no ground.",
+        "m/s", 0.01, 100.0,
+    )  # fmt: skip
+    max_pose_stddev: float = setting(
+        1.0,
+        "A bag's poses are left out while localisation reports a larger standard deviation.",
+        "m", 0.001, 1000.0,
+    )  # fmt: skip
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _parse_columns(self.columns)
+
+    @property
+    def named_columns(self) -> dict[str, str]:
+        """The user's column for each role that they gave."""
+        return _parse_columns(self.columns)
+
+
+def _parse_columns(text: str) -> dict[str, str]:
+    named: dict[str, str] = {}
+    unnamed_roles = iter(ROLES[:3])
+    for part in text.split(",") if text else ():
+        role, equals, column = (word.strip() for word in part.rpartition("="))
+        role = role.lower() if equals else next(unnamed_roles, "")
+        if role not in ROLES or role in named or not column:
+            raise InputError(
+                f"columns must be X,Y or X,Y,ID, or ROLE=COLUMN with each of {', '.join(ROLES)} "
+                f"at most once, not {text!r}"
+            )
+        named[role] = column
+    if ("x" in named) != ("y" in named):
+        raise InputError(f"columns must name both x and y, not {text!r}")
+    return named
