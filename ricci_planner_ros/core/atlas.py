@@ -53,7 +53,7 @@ class Atlas:
         remeasure = np.union1d(tiles.near(learned, reach), self._near_changed_obstacles())
         moved = tiles.point_of(ground.update(np.union1d(remeasure, new)))
         self.field.update(np.union1d(tiles.near(moved, SIDE * tiles.pitch), new))
-        relink = tiles.near(np.concatenate([moved, learned]), 5 * tiles.pitch)
+        relink = tiles.near(moved, 5 * tiles.pitch)
         if direction:
             relink = np.union1d(relink, direction.update(new))
             self._traffic_built = self.traffic.revision

@@ -11,8 +11,8 @@ NONE, LOOSE, TRACKED, SEEN = range(4)
 _NEIGHBOURS = disc(2.3)  # cells; about the reach of one disc
 STRAY_BELOW = 0.3  # of the usual number of neighbours
 ONE_SIDED = 0.5  # length of the mean direction to the neighbours; 0 in a doorway, 1 off an edge
-DOUBT_BELOW = 0.45  # of the usual number of samples within a robot radius
-REJECT_BELOW = 0.2
+SOUND_ABOVE = 0.5  # of the usual number of samples within a robot radius; a straight edge has this
+WORTHLESS_BELOW = 0.28  # likewise, after allowing one sample for chance
 
 
 class Discs:
@@ -22,7 +22,6 @@ class Discs:
         self.samples, self.tiles = samples, samples.tiles
         self.source = self.tiles.layer((CELLS,), np.uint8)
         self._density = self.tiles.layer((), np.float32)  # share of cells with a loose sample
-        self.strays = 0
 
     def update(self, changed: np.ndarray) -> np.ndarray:
         """Choose again round changed cells. Returns the cells whose disc or support differs."""
@@ -54,13 +53,13 @@ class Discs:
         centre, radius = self.at(self.tiles.shifted(index, offsets))
         return centre + (as_points(offsets) * self.tiles.pitch).astype(np.complex64), radius
 
-    def support(self, index: np.ndarray) -> np.ndarray:
-        """Loose samples within a robot radius, over the number usual nearby.
+    def doubt(self, index: np.ndarray) -> np.ndarray:
+        """0 where loose samples lie about as thick as is usual nearby, up to 1 where far thinner.
 
         A stray pair that bridges a wall stands out as a thin spot between two dense regions.
-        Ground that a track, a scan or a map vouches for has full support.
+        Ground that a track, a scan or a map vouches for is never in doubt.
         """
-        support = np.ones(len(index))
+        doubt = np.zeros(len(index))
         slots, tile = np.unique(index >> 6, return_inverse=True)
         usual = self._usual(slots)[tile] * 4 * np.pi  # a robot radius is two cells
         asked = np.flatnonzero(usual)
@@ -70,8 +69,9 @@ class Discs:
             source = self.source.flat[others]
             centre = self.samples.offset.flat[others] + as_points(offsets) * self.tiles.pitch
             count = ((source == LOOSE) & (np.abs(centre) <= 2 * self.tiles.pitch)).sum(axis=1)
-            support[asked] = np.where((source > LOOSE).any(axis=1), 1, count / usual[asked])
-        return support
+            sound, worthless = SOUND_ABOVE * usual[asked], WORTHLESS_BELOW * usual[asked] - 1
+            doubt[asked] = (sound - count) / (sound - worthless) * (source <= LOOSE).all(axis=1)
+        return doubt.clip(0, 1)
 
     def _usual(self, slots: np.ndarray) -> np.ndarray:
         """The density of loose samples on the open floor nearest to each tile."""

@@ -34,11 +34,14 @@ class Field:
             sources, around = np.unique(tiles.around.data[batch], return_inverse=True)
             clearance = ground.clearance.data[sources][:, OWN].astype(np.float32)
             unknown = (0.5 - (clearance - edge) / tiles.pitch).clip(0, 1)
+            unknown = np.maximum(unknown, ground.doubt.data[sources])
             unknown = unknown.reshape(-1, SIDE, SIDE)[around.reshape(-1, 3, 3)]
             unknown = unknown.transpose(0, 1, 3, 2, 4).reshape(-1, 3 * SIDE, 3 * SIDE)
             bump = ground.bump.data[batch].astype(np.float32)
-            for level, blur in zip(self.levels, _BLURS, strict=True):
-                level.data[batch] = CONTRAST * (blur @ unknown @ blur.T).reshape(-1, CORNERS) + bump
+            blurred = [(blur @ unknown @ blur.T).reshape(-1, CORNERS) for blur in _BLURS]
+            for level, share in zip(self.levels, blurred, strict=True):
+                # Blurred alone, a thin wall melts into the rooms beside it and attracts the path.
+                level.data[batch] = CONTRAST * np.maximum(share, blurred[-1]) + bump
 
     def omega(self, level: int, patch: Patch) -> np.ndarray:
         index, across, up = patch

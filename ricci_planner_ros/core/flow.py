@@ -1,6 +1,8 @@
 """The annealed flow: shorten a proven path in the metric while the bandwidth narrows."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dptsv
@@ -9,10 +11,23 @@ from scipy.ndimage import minimum_filter1d
 from .certificate import Certificate
 from .field import BANDWIDTHS
 from .geometry import dot, subdivide, to_xy, unit
-from .metric import Metric
+from .metric import GAIN, Metric
 
 Trace = Callable[[str, np.ndarray], None]
-P = dict(steps=(4, 4, 4), tau=(100, 10, 1), gain=(0.25, 0.25, 0.25), stiff=2.0, least=0.1, hold=0.0)
+
+
+class Stage(NamedTuple):
+    level: int  # which of BANDWIDTHS
+    steps: int
+    duration: float  # τ of a step on open floor, in σ²
+    caution: float  # how much τ shrinks where there is little room to move
+
+
+# A wide field is smooth, so it bears steps long enough to straighten metres of path at once.
+SCHEDULE = (Stage(0, 3, 100.0, 3.0), Stage(1, 2, 10.0, 0.3), Stage(2, 2, 4.0, 0.1))
+STIFFNESS = 3.0  # ω's second derivative is taken as this many times its slope over σ
+LEAST_ROOM = 0.25  # robot radii that a vertex may move in a step, however tight the way
+OPEN_ROOM = 0.7  # robot radii of room above which the floor counts as open
 BLEND_SLOPE = 0.2  # how much the share of a move may change from one vertex to the next
 
 
@@ -21,19 +36,37 @@ def anneal(
     metric: Metric,
     certificate: Certificate,
     trace: Trace,
-    levels: Sequence[int] = range(len(BANDWIDTHS)),
+    schedule: Sequence[Stage] = SCHEDULE,
 ) -> np.ndarray:
+    """Every segment of the result is proven, or is an unmoved part of the seed."""
     ground = metric.field.ground
-    path = subdivide(seed, ground.radius / 2)
+    path = subdivide(seed, 0.75 * ground.radius)
     if len(path) < 3:
         return path
-    floor = minimum_filter1d(certificate.along(path), 9, mode="nearest")
-    floor = floor.clip(ground.required, ground.preferred)
-    for level in levels:
-        moved = path
-        for _ in range(P["steps"][level]):
-            moved = _step(moved, metric, level)
-        path = guard(path, moved, lambda y: (certificate.along(y) >= floor) & metric.permits(y))
+    moved = descend(path, metric, trace, schedule)
+
+    @cache
+    def seed_floor() -> np.ndarray:
+        floor = minimum_filter1d(certificate.along(path), 9, mode="nearest")
+        return floor.clip(ground.required, ground.preferred)
+
+    def holds(blend: np.ndarray) -> np.ndarray:
+        proved = certificate.along(blend)
+        floor = ground.preferred if proved.min() >= ground.preferred else seed_floor()
+        return (proved >= floor) & metric.permits(blend)
+
+    return guard(path, moved, holds)
+
+
+def descend(
+    path: np.ndarray, metric: Metric, trace: Trace, schedule: Sequence[Stage]
+) -> np.ndarray:
+    """The flow itself, with no proof."""
+    for stage in schedule:
+        sigma = BANDWIDTHS[stage.level] * metric.field.ground.radius
+        for _ in range(stage.steps):
+            path = _step(path, metric, stage, sigma)
+            trace(f"σ = {sigma:.2g} m", path)
     return path
 
 
@@ -50,41 +83,38 @@ def relax(path: np.ndarray, push: np.ndarray, inertia: np.ndarray) -> np.ndarray
     return move[:, 0] + 1j * move[:, 1]
 
 
-def _step(path: np.ndarray, metric: Metric, level: int) -> np.ndarray:
-    field, ground = metric.field, metric.field.ground
-    sigma = BANDWIDTHS[level] * ground.radius
-    patch = field.tiles.patch(path[1:-1])
-    heading = unit(path[2:] - path[:-2])
-    normal = 1j * heading
-    slope = P["gain"][level] * dot(field.gradient(level, patch), normal)
-    if metric.direction:
-        slope += metric.direction.bend(patch, heading)
-    room = np.maximum(ground.lower_bound(patch) - ground.preferred, P["least"] * ground.radius)
-    inertia = 1 / (P["tau"][level] * sigma**2) + P["stiff"] * np.abs(slope) / sigma
-    inertia += P["hold"] * np.maximum(1 / room**2 - 1 / (0.7 * ground.radius) ** 2, 0)
-    move = relax(path, -slope * normal, inertia)
-    sideways = dot(move, normal)
-    limit = room + P.get("leap", 0) * np.maximum(room - 0.7 * ground.radius, 0)
-    moved = path.copy()
-    moved[1:-1] += move + (sideways.clip(-limit, limit) - sideways) * normal
-    return moved
-
-
 def guard(
     path: np.ndarray, moved: np.ndarray, holds: Callable[[np.ndarray], np.ndarray]
 ) -> np.ndarray:
     """Take as much of a move as leaves `holds` true of every segment that it changes."""
     share = np.ones(len(path))
     ramp = BLEND_SLOPE * np.arange(len(path))
-    for attempt in range(12):
+    for attempt in range(16):
         blend = path + share * (moved - path)
         failing = np.flatnonzero(~holds(blend) & (share[:-1] + share[1:] > 0))
         if not len(failing):
             return blend
-        ends = np.concatenate([failing, failing + 1])
-        share[ends] *= 0.5 if attempt < 3 else 0
+        share[np.concatenate([failing, failing + 1])] *= 0.5 if attempt < 3 else 0
         rising = np.minimum.accumulate(share - ramp) + ramp
         falling = np.minimum.accumulate((share + ramp)[::-1])[::-1] - ramp
         share = np.minimum(rising, falling)
         share[share < 1e-6] = 0
     return path
+
+
+def _step(path: np.ndarray, metric: Metric, stage: Stage, sigma: float) -> np.ndarray:
+    field, ground = metric.field, metric.field.ground
+    patch = field.tiles.patch(path[1:-1])
+    heading = unit(path[2:] - path[:-2])
+    normal = 1j * heading
+    slope = GAIN * dot(field.gradient(stage.level, patch), normal)
+    if metric.direction:
+        slope += metric.direction.bend(patch, heading)
+    room = np.maximum(ground.lower_bound(patch) - ground.preferred, LEAST_ROOM * ground.radius)
+    tightness = np.maximum(room**-2 - (OPEN_ROOM * ground.radius) ** -2, 0)
+    inertia = 1 / (stage.duration * sigma**2) + STIFFNESS / sigma * np.abs(slope)
+    move = relax(path, -slope * normal, inertia + stage.caution * tightness)
+    sideways = dot(move, normal)
+    moved = path.copy()
+    moved[1:-1] += move + (np.minimum(np.maximum(sideways, -room), room) - sideways) * normal
+    return moved

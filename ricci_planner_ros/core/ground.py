@@ -62,13 +62,14 @@ class Ground:
         self.padding = max(self.radius - self.required, 0.0)
         self.clearance = self.tiles.layer((CORNERS,), np.float16)
         self.bump = self.tiles.layer((CORNERS,), np.float16)  # what obstacles add to ω
+        self.doubt = self.tiles.layer((CELLS,), np.float16)
         self.node_offset = self.tiles.layer((CELLS,), np.complex64)
         self.node_clearance = self.tiles.layer((CELLS,), np.float32)  # 0 where there is no node
 
     def update(self, slots: np.ndarray) -> np.ndarray:
         """Measure these tiles again. Returns the cells that differ."""
         differing = [np.empty(0, int)]
-        layers = (self.clearance, self.bump, self.node_offset, self.node_clearance)
+        layers = (self.clearance, self.bump, self.doubt, self.node_offset, self.node_clearance)
         for batch in batches(slots):
             differs = np.zeros((len(batch), CELLS), bool)
             for layer, values in zip(layers, self._measure(batch), strict=True):
@@ -116,8 +117,10 @@ class Ground:
         at = own[tight]
         offset[tight], best[tight] = _climb(gauge, points[at], clearance[at], uphill[at], stride)
         best *= 1 - 1e-5  # float32 must never round a clearance up
-        is_node = best >= self.required
-        return clearance * ROUND_DOWN, bump / 2, offset * is_node, best * is_node
+        doubt, known = np.zeros(len(own)), np.flatnonzero(best)
+        doubt[known] = self.discs.doubt(slots[known >> 6] * CELLS + (known & 63))
+        is_node = (best >= self.required) & (doubt < 1)
+        return clearance * ROUND_DOWN, bump / 2, doubt, offset * is_node, best * is_node
 
     def _covered(self, index: np.ndarray) -> np.ndarray:
         """Which lattice points lie in some disc."""

@@ -4,7 +4,6 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
-from .discs import DOUBT_BELOW, REJECT_BELOW
 from .geometry import segment_clearance
 from .metric import Metric
 from .tiles import CELLS, as_points, batches, disc, reached
@@ -69,11 +68,9 @@ class Links:
         ground = self.ground
         tile, place = np.nonzero(ground.node_clearance.data[slots])
         index = slots[tile] * CELLS + place
-        support = ground.discs.support(index)
-        doubt = ((DOUBT_BELOW - support) / (DOUBT_BELOW - REJECT_BELOW)).clip(0, 1) ** 2
-        price = self.metric.scale(ground.nodes(index)) + DOUBT_PRICE * doubt
+        doubt = np.maximum(ground.doubt.flat[index].astype(float) * 1.25 - 0.25, 0) ** 2
         self.price.data[slots] = 0
-        self.price.flat[index] = price * (support >= REJECT_BELOW)
+        self.price.flat[index] = self.metric.scale(ground.nodes(index)) + DOUBT_PRICE * doubt
 
     def _update_weights(self, slots: np.ndarray) -> None:
         ground, pitch = self.ground, self.tiles.pitch

@@ -5,7 +5,7 @@ import numpy as np
 from .direction import Direction
 from .field import BANDWIDTHS, Field
 
-GAIN = 0.25  # λ = exp(GAIN · ω); more buys clearance with detours
+GAIN = 0.4  # λ = exp(GAIN · ω); more buys clearance with detours
 FINEST = len(BANDWIDTHS) - 1
 
 

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from . import learning, memory_file
 from .atlas import Atlas
-from .errors import InputError, InvalidRequest
+from .bridge import bridge
+from .errors import Forbidden, GoalUnknown, InputError, InvalidRequest, NoRoute, StartUnknown
 from .geometry import from_xy, stations, to_xy
 from .mask import Mask
 from .memory import Memory
@@ -58,7 +59,12 @@ class Planner:
         here, there = _position(start, "start"), _position(goal, "goal")
         self.refresh()
         request = Request(self.atlas, cancelled, lambda s, path: trace and trace(s, to_xy(path)))
-        seed = request.seed(request.start_at(here, start_is_measured), request.goal_at(there))
+        try:
+            seed = request.seed(request.start_at(here, start_is_measured), request.goal_at(there))
+        except (StartUnknown, GoalUnknown, NoRoute) as refusal:
+            if not self.settings.allow_unknown or isinstance(refusal, Forbidden):
+                raise
+            return bridge(request, here, there, start_is_measured)
         previous = self._previous[1] if self._previous and self._previous[0] == there else None
         path, clearance = request.settle(seed, previous)
         self._previous = there, path.copy()

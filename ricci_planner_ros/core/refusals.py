@@ -5,6 +5,7 @@ import numpy as np
 from .atlas import Atlas
 from .ends import End
 from .errors import (
+    Forbidden,
     GoalBlocked,
     GoalUnknown,
     NoRoute,
@@ -53,7 +54,7 @@ def no_route(atlas: Atlas, start: End, goal: End) -> NoRoute:
     islands = regions.islands()
     here, there = (islands[regions.of_cell.flat[end.cells]] for end in (start, goal))
     if np.isin(here, there).any():
-        return NoRoute(
+        return Forbidden(
             f"every known route from {words(start.point)} to {words(goal.point)} {rules(atlas)}"
         )
     sizes = np.bincount(islands)

@@ -9,7 +9,7 @@ from . import refusals
 from .atlas import Atlas
 from .certificate import Certificate
 from .ends import End, tie
-from .errors import NoRoute, PlanningCancelled, PlanningTimeout
+from .errors import Forbidden, PlanningCancelled, PlanningTimeout
 from .flow import Trace, anneal
 from .geometry import (
     even_stations,
@@ -73,7 +73,7 @@ class Request:
         if cells is None:
             raise refusals.no_route(atlas, start, goal)
         if self.settings.require_return and find_seed(atlas.regions, cells[-1], cells[:1]) is None:
-            raise NoRoute(
+            raise Forbidden(
                 f"the robot could not return from {words(goal.point)}: every known way back "
                 f"{refusals.rules(atlas)}",
                 gap=(pair(goal.point), pair(start.point)),

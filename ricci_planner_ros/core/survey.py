@@ -84,7 +84,7 @@ def field_picture(planner: Planner, max_side: int) -> Picture:
 
 
 def lanes(planner: Planner) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """One arrow for each tile with a lane: (n, 2) places, (n, 2) directions, and if it is one-way."""
+    """An arrow for each tile with a lane: (n, 2) places and directions, and if it is one-way."""
     traffic, tiles = planner.atlas.traffic, planner.atlas.tiles
     places, arrows = [np.empty(0, complex)], [np.empty(0, complex)]
     for slots in batches(tiles.slots) if "travel" in traffic.tables else ():
