@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
-from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, Transform, Vector3
+from geometry_msgs.msg import Point, Polygon, Pose, PoseStamped, Quaternion, Transform, Vector3
 from nav_msgs.msg import Path
 from numpy.typing import ArrayLike
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -69,6 +69,12 @@ def read_path(path: Path) -> np.ndarray:
     """(n, 3) rows of x, y and yaw."""
     poses = [read_pose(p.pose, f"pose {i} of the path") for i, p in enumerate(path.poses)]
     return np.array(poses).reshape(-1, 3)
+
+
+def bounding_box(polygon: Polygon) -> tuple[float, float, float, float]:
+    """Left, bottom, right and top."""
+    xs, ys = [point.x for point in polygon.points], [point.y for point in polygon.points]
+    return min(xs), min(ys), max(xs), max(ys)
 
 
 def to_quaternion(yaw: float) -> Quaternion:

@@ -1,0 +1,131 @@
+"""The kinematic robot as a node. It owns `/clock`, so it can run faster than real time."""
+
+import math
+import time
+from dataclasses import dataclass
+
+from geometry_msgs.msg import Polygon, TransformStamped, Twist, TwistStamped
+from nav_msgs.msg import Odometry
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock as ClockMessage
+from sensor_msgs.msg import LaserScan
+from std_msgs.msg import Empty, Header
+
+from ..control.motion import STOP, Pose
+from ..core.schema import Checked, setting
+from ..sim.robot import Robot, RobotModel
+from ..sim.scenes import START, load_scene
+from .messages import LATCHED, bounding_box, to_pose, to_quaternion, to_stamp
+from .parameters import Parameters
+from .running import run
+from .velocity import VelocitySettings, read_command, to_twist
+
+STEP = 0.05  # s
+LOCKSTEP_PATIENCE = 2.0  # s of wall time that a moving robot waits for a command
+BASE = "base_link"
+
+
+@dataclass(frozen=True)
+class SimSettings(Checked):
+    world: str = setting("home", "home, maze, or a map_server YAML file.")
+    start_x: float = setting(START[0], "Where the robot starts.", "m", -1e8, 1e8)
+    start_y: float = setting(START[1], "Where the robot starts.", "m", -1e8, 1e8)
+    start_yaw: float = setting(START[2], "The robot's first heading.", "rad", -6.3, 6.3)
+    global_frame: str = setting("map", "The frame of the true pose on the odom topic.")
+    publish_tf: bool = setting(False, "Also publish map → odom → base_link on tf.")
+    scan_rate: float = setting(10.0, "Scans a second; 0 for no laser.", "Hz", 0.0, 1 / STEP)
+    speed: float = setting(1.0, "Simulated seconds in a real one, at most.", "", 0.01, 100.0)
+    lockstep: bool = setting(
+        False, "Take one step for each command, so that a busy computer only slows the run."
+    )
+
+
+GROUPS = SimSettings, RobotModel, VelocitySettings
+
+
+class SimNode(Node):
+    """Like many a real base, it obeys its last command until it gets another."""
+
+    def __init__(self) -> None:
+        super().__init__("ricci_sim")
+        parameters = Parameters(self, *GROUPS)
+        parameters.fix(*GROUPS, until="the node is restarted")
+        self._settings = settings = parameters.get(SimSettings)
+        start = settings.start_x, settings.start_y, settings.start_yaw
+        self._robot = Robot(load_scene(settings.world), start, parameters.get(RobotModel))
+        self._steps = 0
+        self._stepped = time.monotonic()
+        self._command, self._commanded = STOP, False
+
+        self._clocks = self.create_publisher(ClockMessage, "/clock", 10)
+        self._odometry = self.create_publisher(Odometry, "odom", 100)
+        self._scans = self.create_publisher(LaserScan, "scan", 5)
+        self._contacts = self.create_publisher(Empty, "contact", 10)
+        if settings.publish_tf:
+            from tf2_msgs.msg import TFMessage
+
+            self._tf = self.create_publisher(TFMessage, "/tf", 100)
+            fixed = _link(Header(frame_id="map"), "odom", (0.0, 0.0, 0.0))
+            static = self.create_publisher(TFMessage, "/tf_static", LATCHED)
+            static.publish(TFMessage(transforms=[fixed]))
+        self.create_subscription(parameters.get(VelocitySettings).kind, "cmd_vel", self._obey, 1)
+        self.create_subscription(Polygon, "add_box", self._add_box, 10)
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(STEP / settings.speed, self._step_if_due, clock=steady)
+
+    def _obey(self, message: Twist | TwistStamped) -> None:
+        command = read_command(message)
+        self._command = command if math.isfinite(sum(command)) else STOP
+        self._commanded = True
+
+    def _add_box(self, corners: Polygon) -> None:
+        if corners.points:
+            self._robot.world = self._robot.world.with_box(*bounding_box(corners))
+
+    def _step_if_due(self) -> None:
+        patience = STEP if self._command == STOP else LOCKSTEP_PATIENCE
+        waiting = self._settings.lockstep and not self._commanded
+        if waiting and time.monotonic() - self._stepped < patience:
+            return
+        self._stepped, self._commanded = time.monotonic(), False
+        self._steps += 1
+        contacts = self._robot.contacts
+        self._robot.drive(self._command, STEP)
+        if self._robot.contacts > contacts:
+            self._contacts.publish(Empty())
+        self._publish()
+
+    def _publish(self) -> None:
+        robot, settings, stamp = self._robot, self._settings, to_stamp(self._steps * STEP)
+        odometry = Odometry(header=Header(stamp=stamp, frame_id=settings.global_frame))
+        odometry.child_frame_id = BASE
+        odometry.pose.pose, odometry.twist.twist = to_pose(*robot.pose), to_twist(robot.velocity)
+        self._odometry.publish(odometry)
+        if settings.publish_tf:
+            moving = _link(Header(stamp=stamp, frame_id="odom"), BASE, robot.pose)
+            self._tf.publish(self._tf.msg_type(transforms=[moving]))
+        self._clocks.publish(ClockMessage(clock=stamp))
+        if settings.scan_rate and self._steps % round(1 / (settings.scan_rate * STEP)) == 0:
+            scan = robot.scan()
+            self._scans.publish(
+                LaserScan(
+                    header=Header(stamp=stamp, frame_id=BASE),
+                    angle_min=float(scan.angles[0]),
+                    angle_max=float(scan.angles[-1]),
+                    angle_increment=float(scan.angles[1] - scan.angles[0]),
+                    range_max=scan.range_max,
+                    ranges=scan.ranges.tolist(),
+                )
+            )
+
+
+def _link(header: Header, child: str, pose: Pose) -> TransformStamped:
+    link = TransformStamped(header=header, child_frame_id=child)
+    link.transform.translation.x, link.transform.translation.y = float(pose[0]), float(pose[1])
+    link.transform.rotation = to_quaternion(pose[2])
+    return link
+
+
+def main(args: list[str] | None = None) -> int:
+    return run(SimNode, args)
