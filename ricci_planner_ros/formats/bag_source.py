@@ -3,6 +3,7 @@
 import re
 import shlex
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from ..core.errors import InputError
 from .bag_file import POSE_TYPES, TF_TYPES, Bag, edge_of, frame_of, transform_of
@@ -41,7 +42,9 @@ class Source:
     @property
     def clock(self) -> Edge:
         """The edge that moves with the robot; each of its stamps gives a pose."""
-        return [edge for edge in self.chain if edge not in self.tree.static][-1]
+        moving = [edge for edge in self.chain if edge not in self.tree.static]
+        to_the_body = list(takewhile(lambda edge: edge[0] not in BASE_FRAMES, moving))
+        return (to_the_body or moving)[-1]
 
     def mounting(self, laser: str) -> tuple[list[Edge], list[Edge]] | None:
         """The chains from their nearest common frame to the base and to the laser."""

@@ -41,9 +41,7 @@ class BagStream:
         self._restart()
 
     def _restart(self) -> None:
-        self._transforms = Transforms()
-        for edge, transform in self._source.tree.static.items():
-            self._transforms.set_static(edge, transform)
+        self._transforms = Transforms(self._source.tree.static, self._source.clock)
         # Waiting to be placed: time of recording, stamp, and for a scan its message.
         self._stamps: deque[tuple[float, float]] = deque()
         self._scans: deque[tuple[float, float, Any]] = deque()

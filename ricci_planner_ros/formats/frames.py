@@ -59,12 +59,9 @@ class Poses:
 class Transforms:
     """Each edge's history, back to the last call of `forget_before`."""
 
-    def __init__(self) -> None:
-        self._static: dict[Edge, Transform] = {}
+    def __init__(self, static: dict[Edge, Transform], clock: Edge) -> None:
+        self._static, self._clock = static, clock
         self._moving: dict[Edge, deque[tuple[float, ...]]] = {}
-
-    def set_static(self, edge: Edge, transform: Transform) -> None:
-        self._static[edge] = transform
 
     def add(self, edge: Edge, received: float, stamp: float, transform: Transform) -> None:
         self._moving.setdefault(edge, deque()).append((received, stamp, *transform))
@@ -97,6 +94,8 @@ class Transforms:
         if is_odometry(edge[1]):
             # Interpolating a correction would smear a jump of localisation into a drive.
             return values[before], (age >= -SAME_TIME) & (age <= MAX_CORRECTION_AGE)
+        if edge != self._clock and len(values) > 1 and (values == values[0]).all():
+            return values[before], np.ones(len(times), bool)  # ROS 1 repeats fixed mounts slowly.
         after = np.minimum(before + 1, len(stamps) - 1)
         gap = stamps[after] - stamps[before]
         share = (age / np.where(gap > 0, gap, np.inf)).clip(0, 1)[:, None]

@@ -109,6 +109,15 @@ def test_an_unusual_base_frame_is_offered(bag):
     assert_spans(learn(path, robot_base_frame="chassis")[0], (10, 20), (10, 24))
 
 
+def test_a_fixed_mount_repeated_slowly_on_tf_costs_no_poses(bag):
+    drive(bag, base="base_footprint")
+    for time in TIMES[::20]:
+        bag.tf(time, "base_footprint", "base_link", 0.5, 0.0)
+    planner, learned = learn(bag.write())
+    assert learned.summary.startswith("401 poses")
+    assert_spans(planner, (10, 20.5), (10, 24.5))
+
+
 def test_goals_are_not_places_where_the_robot_has_been(bag):
     bag.pose("/goal_pose", 1, "map", 0.0, 0.0)
     bag.pose("/goal_pose", 9, "map", 1.0, 0.0)
