@@ -1,0 +1,81 @@
+"""From the files on the command line to a planner, and checks on the files to be written."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.memory_file import is_memory
+from ..core.planner import Planner
+from ..core.settings import Settings
+from ..formats.learn import Learned, learn_file
+from ..formats.options import ReadOptions
+from .console import progress_bar, say
+from .parser import given
+
+
+def holds_memory(path: Path) -> bool:
+    return path.is_file() and is_memory(path)
+
+
+def load_memory(path: Path, arguments: argparse.Namespace, **settings: Any) -> Planner:
+    planner, options = Planner.load(path, **settings), ReadOptions(**given(arguments, ReadOptions))
+    if options.frame and planner.frame not in ("", options.frame):
+        raise InputError(f"{path} is in frame {planner.frame!r}, not in {options.frame!r}")
+    planner.frame = planner.frame or options.frame
+    return planner
+
+
+def open_planner(
+    arguments: argparse.Namespace, files: Sequence[Path]
+) -> tuple[Planner, list[Path]]:
+    """The first saved memory among the files, else a new planner; and the files left to read."""
+    for path in files:
+        if not path.exists():
+            raise InputError(f"{path}: there is no such file")
+    settings = given(arguments, Settings)
+    memory = next(filter(holds_memory, files), None)
+    if memory:
+        others = [path for path in files if path != memory]
+        return load_memory(memory, arguments, **settings), others
+    if "robot_radius" not in settings:
+        raise InputError("give the radius of the robot's body in metres, with --robot-radius")
+    return Planner(**settings), list(files)
+
+
+def teach(planner: Planner, path: Path, arguments: argparse.Namespace, **overrides: Any) -> Learned:
+    options = ReadOptions(**(given(arguments, ReadOptions) | overrides))
+    with progress_bar(path.name) as progress:
+        return learn_file(planner, path, options, progress)
+
+
+def read_inputs(arguments: argparse.Namespace) -> tuple[Planner, dict[Path, Learned]]:
+    planner, files = open_planner(arguments, arguments.files)
+    return planner, {path: teach(planner, path, arguments) for path in files}
+
+
+def say_left_out(learned: dict[Path, Learned]) -> None:
+    for path, lesson in learned.items():
+        for remark in lesson.left_out:
+            say(f"{path}: {remark}")
+
+
+def check_folder(output: Path) -> None:
+    if output.is_dir():
+        raise InputError(f"{output} is a folder; name a file")
+    if not output.parent.is_dir():
+        raise InputError(f"{output}: there is no folder {output.parent}")
+
+
+def check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:
+    """Refuse, before any long work, to write where it would fail or destroy what was learned."""
+    wanted = [output for output in outputs if output]
+    if len({output.resolve() for output in wanted}) < len(wanted):
+        raise InputError("each output needs a file of its own")
+    for output in wanted:
+        check_folder(output)
+        is_input = output.exists() and any(p.exists() and output.samefile(p) for p in inputs)
+        if is_input or holds_memory(output):
+            what = "an input" if is_input else "a saved memory"
+            raise InputError(f"{output} is {what}, and would be overwritten; choose another name")

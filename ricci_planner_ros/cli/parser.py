@@ -1,0 +1,126 @@
+"""The command's arguments. Options for settings derive from the settings' own definitions."""
+
+import argparse
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ..core.errors import InputError
+from ..core.schema import REQUIRED, describe
+from ..core.settings import Settings
+from ..formats.options import ReadOptions
+
+# The settings that change what is stored, and so matter to `learn`.
+LEARNING = (
+    "robot_radius", "max_samples", "scan_range", "scan_margin", "scan_inf_is_free", "hit_lifetime",
+)  # fmt: skip
+METAVARS = {"m": "METRES", "s": "SECONDS", "m/s": "M/S", "samples": "COUNT", "points": "COUNT"}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="ricci-planner",
+        description="Plan certified paths from the places where something has been. "
+        "No map and no ROS are needed.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    learn = _add_command(commands, "learn", "add files to a saved memory", "-o MEMORY")
+    learn.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="MEMORY",
+        help="The memory to make, or to add to.",
+    )  # fmt: skip
+    learn.add_argument("--site", default="", help="The place's name; other sites are refused.")
+    _add_settings(learn, LEARNING)
+
+    plan = _add_command(commands, "plan", "plan a path", "--start X Y --goal X Y")
+    for end in ("start", "goal"):
+        plan.add_argument(
+            f"--{end}", type=float, nargs=2, required=True, metavar=("X", "Y"), help="In metres."
+        )
+    plan.add_argument("-o", "--output", type=Path, metavar="CSV", help="Write the path's x and y.")
+    plan.add_argument("--json", action="store_true", help="Print the plan as JSON.")
+    plan.add_argument("--plot", type=Path, metavar="PICTURE", help="Draw the path or the refusal.")
+    plan.add_argument("--animate", type=Path, metavar="GIF", help="Show the path settling.")
+    _add_backdrop(plan)
+    _add_settings(plan, [entry.name for entry in describe(Settings)])
+
+    show = _add_command(commands, "show", "draw the field, islands, narrow places and lanes")
+    show.add_argument(
+        "-o", "--output", type=Path, metavar="PICTURE",
+        help="A .png, .svg or .pdf file. Unset: open a window.",
+    )  # fmt: skip
+    _add_backdrop(show)
+    _add_settings(show, (*LEARNING, "min_clearance"))
+
+    info = _add_command(commands, "info", "print area, size, frame, radius and islands")
+    info.add_argument("--json", action="store_true", help="Print the figures as JSON.")
+    _add_settings(info, (*LEARNING, "min_clearance"))
+    return parser
+
+
+def given(arguments: argparse.Namespace, group: type) -> dict[str, Any]:
+    """The settings of this group that the user gave."""
+    names = [entry.name for entry in describe(group)]
+    return {name: value for name, value in vars(arguments).items() if name in names}
+
+
+def with_options(message: str) -> str:
+    """The library's messages name settings; here they are options, such as --max-samples."""
+    names = "|".join(entry.name for entry in describe(Settings) if "_" in entry.name)
+    return re.sub(rf"(?<!\S)({names})(?=[ ,;]|$)", lambda name: _option(name[0]), message)
+
+
+def _option(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _add_command(commands: Any, name: str, purpose: str, usage: str = "") -> Any:
+    command = commands.add_parser(
+        name,
+        help=purpose,
+        description=f"{purpose[0].upper()}{purpose[1:]}.",
+        prog=f"ricci-planner {name}",
+        usage=" ".join(f"%(prog)s FILE... {usage} [options]".split()),
+    )
+    command.add_argument(
+        "files", type=Path, nargs="+", metavar="FILE",
+        help="A pose table, .npy array, bag, map YAML or saved memory.",
+    )  # fmt: skip
+    return command
+
+
+def _add_backdrop(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--map", type=Path, metavar="YAML", help="A map to draw underneath. It is not learned."
+    )
+
+
+def _add_settings(command: argparse.ArgumentParser, planner_settings: Collection[str]) -> None:
+    for title, entries in (
+        ("planner", [entry for entry in describe(Settings) if entry.name in planner_settings]),
+        ("reading files", describe(ReadOptions)),
+    ):
+        group = command.add_argument_group(title)
+        for entry in entries:
+            details: dict[str, Any] = {"action": "store_true"}
+            text = entry.help
+            if entry.kind is not bool:
+                fallback = "TEXT" if entry.kind is str else "NUMBER"
+                details = {"type": entry.kind, "metavar": METAVARS.get(entry.unit, fallback)}
+            if entry.default is REQUIRED:
+                text += " Needed unless a saved memory gives it."
+            elif entry.default:
+                text += f" Default: {entry.default}."
+            group.add_argument(
+                _option(entry.name),
+                default=argparse.SUPPRESS,
+                help=with_options(text).replace("%", "%%"),
+                **details,
+            )
