@@ -42,6 +42,8 @@ setup(
             f"planner_node = {NAME}.ros.planner_node:main",
             f"controller_node = {NAME}.ros.controller_node:main",
             f"ricci-planner = {NAME}.cli.main:main",
+            f"ricci-world = {NAME}.sim.make_world:main",
+            f"sim_node = {NAME}.ros.sim_node:main",
         ]
     },
 )

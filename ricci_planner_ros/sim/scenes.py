@@ -20,7 +20,8 @@ HOME_FURNITURE = [
     (5.1, 4.8, 7.0, 5.4), (6.2, 7.4, 9.2, 7.9), (6.6, 0.1, 8.4, 0.8), (5.1, 0.1, 5.5, 2.0),
     (10.3, 0.1, 11.9, 1.9), (10.1, 7.2, 11.9, 7.9),
 ]  # fmt: skip
-MAZE_CELLS = 6
+MAZE_CELLS = 10
+MAZE_PITCH = 1.2  # m
 
 
 def home() -> TrueMap:
@@ -28,11 +29,11 @@ def home() -> TrueMap:
     return floor(12, 8, HOME_WALLS + HOME_FURNITURE)
 
 
-def small_maze() -> TrueMap:
-    return maze(MAZE_CELLS, np.random.default_rng(3), pitch=1.2)
+def seeded_maze() -> TrueMap:
+    return maze(MAZE_CELLS, np.random.default_rng(3), MAZE_PITCH)
 
 
-SCENES = {"home": home, "maze": small_maze}
+SCENES = {"home": home, "maze": seeded_maze}
 START = (0.7, 0.7, 0.0)  # Free in each of them.
 
 

@@ -1,0 +1,100 @@
+"""Gives Gazebo Ionic the topics of `sim_node`, for tests where there is no ros_gz_bridge."""
+
+import subprocess
+from typing import Any
+
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Polygon, Quaternion, Twist
+from gz.msgs11 import (
+    contacts_pb2,
+    entity_factory_pb2,
+    laserscan_pb2,
+    odometry_pb2,
+    twist_pb2,
+)
+from gz.transport14 import Node as GazeboNode
+from nav_msgs.msg import Odometry
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import LaserScan
+from std_msgs.msg import Empty, Header
+
+from ..sim import sdf
+from .messages import bounding_box
+from .running import run
+
+
+class GazeboRelay(Node):
+    def __init__(self) -> None:
+        super().__init__("gazebo_relay")
+        self._clocks = self.create_publisher(Clock, "/clock", 10)
+        self._odometry = self.create_publisher(Odometry, "odom", 100)
+        self._scans = self.create_publisher(LaserScan, "scan", 5)
+        self._contacts = self.create_publisher(Empty, "contact", 10)
+        self._boxes = 0
+        self._gazebo = GazeboNode()
+        self._velocity = self._gazebo.advertise("/cmd_vel", twist_pb2.Twist)
+        self._gazebo.subscribe(odometry_pb2.Odometry, "/odom", self._relay_pose)
+        self._gazebo.subscribe(laserscan_pb2.LaserScan, "/scan", self._relay_scan)
+        self._gazebo.subscribe(contacts_pb2.Contacts, "/contact", self._relay_contact)
+        self.create_subscription(Twist, "cmd_vel", self._relay_command, 1)
+        self.create_subscription(Polygon, "add_box", self._add_box, 10)
+
+    def destroy_node(self) -> None:
+        for topic in self._gazebo.subscribed_topics():
+            self._gazebo.unsubscribe(topic)
+        super().destroy_node()
+
+    def _relay_pose(self, message: Any) -> None:
+        """The clock ticks with the poses; Gazebo's own would wake every node ten times as often."""
+        odometry = Odometry(header=_header(message, "map"), child_frame_id="base_link")
+        pose, turn = odometry.pose.pose, message.pose.orientation
+        pose.position.x, pose.position.y = message.pose.position.x, message.pose.position.y
+        pose.orientation = Quaternion(x=turn.x, y=turn.y, z=turn.z, w=turn.w)
+        self._odometry.publish(odometry)
+        self._clocks.publish(Clock(clock=odometry.header.stamp))
+
+    def _relay_scan(self, message: Any) -> None:
+        self._scans.publish(
+            LaserScan(
+                header=_header(message, message.frame),
+                angle_min=message.angle_min,
+                angle_max=message.angle_max,
+                angle_increment=message.angle_step,
+                range_min=message.range_min,
+                range_max=message.range_max,
+                ranges=list(message.ranges),
+            )
+        )
+
+    def _relay_contact(self, message: Any) -> None:
+        if message.contact:
+            self._contacts.publish(Empty())
+
+    def _relay_command(self, twist: Twist) -> None:
+        message = twist_pb2.Twist()
+        message.linear.x, message.angular.z = twist.linear.x, twist.angular.z
+        self._velocity.publish(message)
+
+    def _add_box(self, corners: Polygon) -> None:
+        self._boxes += 1
+        model = sdf.box_model(f"box{self._boxes}", [bounding_box(corners)])
+        request = entity_factory_pb2.EntityFactory(sdf=sdf.to_text(model))
+        # `GazeboNode.request` holds the GIL, which the callbacks ahead of its reply wait for.
+        command = [
+            "gz", "service", "--service", f"/world/{sdf.WORLD_NAME}/create", "--timeout", "20000",
+            "--reqtype", "gz.msgs.EntityFactory", "--reptype", "gz.msgs.Boolean",
+            "--req", str(request),
+        ]  # fmt: skip
+        reply = subprocess.run(command, capture_output=True, text=True, check=True)
+        if "data: true" not in reply.stdout:
+            raise RuntimeError(f"Gazebo did not create the box: {reply.stdout}{reply.stderr}")
+
+
+def _header(message: Any, frame: str) -> Header:
+    stamp = message.header.stamp
+    return Header(stamp=Time(sec=stamp.sec, nanosec=stamp.nsec), frame_id=frame)
+
+
+def main(args: list[str] | None = None) -> int:
+    return run(GazeboRelay, args)
