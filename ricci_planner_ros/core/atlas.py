@@ -31,6 +31,7 @@ class Atlas:
         self.metric = Metric(self.field, Direction(self.traffic) if settings.directed else None)
         self.links = Links(self.metric)
         self.regions = Regions(self.links)
+        self.builds = 0  # counts the refreshes that changed something
         self._tiles_built = 1
         self._traffic_built = 0
 
@@ -44,6 +45,7 @@ class Atlas:
         new_traffic = direction is not None and self._traffic_built != self.traffic.revision
         if not (self.samples.has_changes or self.obstacles.has_changes or new_traffic):
             return
+        self.builds += 1
         tiles, ground = self.tiles, self.ground
         new = np.arange(self._tiles_built, tiles.count)
         self._tiles_built = tiles.count

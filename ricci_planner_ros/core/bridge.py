@@ -4,7 +4,7 @@ import contextlib
 
 import numpy as np
 
-from .errors import GoalUnknown, NoRoute, StartUnknown
+from .errors import GoalUnknown, NoRoute, Obstructed, StartUnknown
 from .geometry import NO_POINTS, resample, runs, stations, to_xy, words
 from .guesswork import Guesswork
 from .plan import Plan
@@ -25,7 +25,7 @@ def bridge(request: Request, start: complex, goal: complex, measured: bool) -> P
     guess = Guesswork(request.atlas, start, goal, max(100 * ground.radius, abs(goal - start)))
     route = guess.route(start, goal)
     if route is None:
-        raise NoRoute(f"obstacles close every way from {words(start)} to {words(goal)}")
+        raise Obstructed(f"obstacles close every way from {words(start)} to {words(goal)}")
     request.trace("guess", route)
 
     proven, frontier = NO_POINTS, 0

@@ -51,6 +51,10 @@ class NoRoute(PlanningError):
     """Start and goal are on proven ground, but no permitted route joins them."""
 
 
+class Obstructed(NoRoute):
+    """An obstacle stands on the only known route."""
+
+
 class Forbidden(NoRoute):
     """There is a proven route, but `one_way`, `max_slope` or `require_return` rules it out."""
 

@@ -1,7 +1,6 @@
 """All that a planner has learned, as plain arrays that do not depend on its tiles."""
 
 import dataclasses
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from .atlas import Atlas
 from .geometry import best_per_group
 from .learning import CHUNK
+from .shapes import Shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +30,12 @@ class Memory:
         }
         return cls(atlas.ground.radius, frame, site, tables)
 
-    def without(self, inside: Callable[[np.ndarray], np.ndarray]) -> "Memory":
-        kept = {name: ~inside(points) for name, (points, _) in self.tables.items()}
+    def without(self, region: Shape | None) -> "Memory":
+        """Less all that lies in a region; None is everywhere."""
+        kept = {
+            name: ~region.contains(points) if region else np.zeros(len(points), bool)
+            for name, (points, _) in self.tables.items()
+        }
         tables = {name: (p[kept[name]], v[kept[name]]) for name, (p, v) in self.tables.items()}
         return dataclasses.replace(self, tables=tables)
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .geometry import from_xy, stations
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:
@@ -29,3 +31,17 @@ class Plan:
             return self.points
         first = self.unproven[0][0]
         return self.points[: first + 1 if first else 0]
+
+    @property
+    def unproven_length(self) -> float:
+        along = stations(from_xy(self.points))
+        return float(sum(along[last] - along[first] for first, last in self.unproven))
+
+    def poses(self, goal_yaw: float) -> np.ndarray:
+        """(n, 3) rows of x, y and yaw: along the path, and the goal's at the end."""
+        return with_yaw(self.points, goal_yaw)
+
+
+def with_yaw(points: np.ndarray, goal_yaw: float) -> np.ndarray:
+    steps = np.diff(points, axis=0)
+    return np.column_stack([points, np.append(np.arctan2(steps[:, 1], steps[:, 0]), goal_yaw)])

@@ -41,6 +41,7 @@ class Planner:
         checked = Settings(robot_radius, **settings)
         self.atlas = Atlas(checked, Obstacles(checked))
         self._previous: tuple[complex, np.ndarray] | None = None  # a goal, and the path to it
+        self._restores = 0
 
     def plan(
         self,
@@ -48,13 +49,15 @@ class Planner:
         goal: ArrayLike,
         *,
         start_is_measured: bool = False,
+        certified_only: bool = False,
         cancelled: Callable[[], bool] = lambda: False,
         trace: Callable[[str, np.ndarray], None] | None = None,
     ) -> Plan:
         """A certified path, or a `PlanningError` that says why there is none.
 
         Set `start_is_measured` only if the robot really stands at `start`: its disc then counts
-        as free. `cancelled` is polled between steps. `trace` is shown the path after each.
+        as free. `certified_only` overrules `allow_unknown`. `cancelled` is polled between steps,
+        and `trace` is shown the path after each.
         """
         here, there = _position(start, "start"), _position(goal, "goal")
         self.refresh()
@@ -62,7 +65,7 @@ class Planner:
         try:
             seed = request.seed(request.start_at(here, start_is_measured), request.goal_at(there))
         except (StartUnknown, GoalUnknown, NoRoute) as refusal:
-            if not self.settings.allow_unknown or isinstance(refusal, Forbidden):
+            if certified_only or not self.settings.allow_unknown or isinstance(refusal, Forbidden):
                 raise
             return bridge(request, here, there, start_is_measured)
         previous = self._previous[1] if self._previous and self._previous[0] == there else None
@@ -73,11 +76,11 @@ class Planner:
         potential, residual = direction.cost(path) if direction else (0.0, length)
         return Plan(to_xy(path), length, clearance, (), potential, residual)
 
-    def invalid_points(self, points: ArrayLike) -> np.ndarray:
-        """The indices of a path's points that are not, or no longer, on a proven course."""
+    def invalid_points(self, points: ArrayLike, need_proof: bool = True) -> np.ndarray:
+        """The indices of a path's points that are blocked or, with `need_proof`, not proven."""
         path = from_xy(points, "a path's points")
         self.refresh()
-        return invalid_points(self.atlas, path)
+        return invalid_points(self.atlas, path, need_proof)
 
     def add_samples(self, xy: ArrayLike, radius: float | None = None) -> None:
         """Learn (n, 2) places, in any order, where a body of `radius` has stood."""
@@ -148,6 +151,11 @@ class Planner:
     def sample_count(self) -> int:
         return self.atlas.samples.count
 
+    @property
+    def revision(self) -> tuple[int, int, int]:
+        """Differs from its earlier value whenever `memory` would."""
+        return self._restores, self.atlas.samples.revision, self.atlas.traffic.revision
+
     def memory(self) -> Memory:
         """A copy of all that has been learned."""
         return Memory.of(self.atlas, self.frame, self.site)
@@ -158,6 +166,7 @@ class Planner:
         with atlas.samples.uncapped():
             memory.teach(atlas)
         self.atlas, self._previous = atlas, None
+        self._restores += 1
 
     def merge(self, other: "Planner") -> None:
         """Learn all that another planner knows. Its samples keep their own radius."""
@@ -171,8 +180,7 @@ class Planner:
     def forget(self, region: Shape | None = None) -> int:
         """Forget the samples in a `Disc` or `Polygon`, or all. Returns how many went."""
         before = self.sample_count
-        inside = region.contains if region else lambda points: np.ones(len(points), bool)
-        self.restore(self.memory().without(inside))
+        self.restore(self.memory().without(region))
         return before - self.sample_count
 
     def save(self, path: str | Path) -> None:

@@ -9,6 +9,7 @@ from .errors import (
     GoalBlocked,
     GoalUnknown,
     NoRoute,
+    Obstructed,
     PlanningError,
     StartBlocked,
     StartUnknown,
@@ -62,7 +63,7 @@ def no_route(atlas: Atlas, start: End, goal: End) -> NoRoute:
     culprit = _blocking_obstacle(atlas, ours, theirs)
     if culprit is not None:
         ends = [shore[np.abs(shore - culprit).argmin()] for shore in (ours, theirs)]
-        return NoRoute(
+        return Obstructed(
             f"an obstacle at {words(culprit)} blocks the known way to the goal, and there is no "
             f"other; proven ground stops for {abs(ends[1] - ends[0]):.2f} m",
             gap=(pair(ends[0]), pair(ends[1])),

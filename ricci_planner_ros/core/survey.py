@@ -7,7 +7,7 @@ import numpy as np
 
 from .direction import ONE_WAY
 from .field import CONTRAST
-from .geometry import to_xy
+from .geometry import to_xy, within_box
 from .ground import OWN
 from .local_fits import fit_lanes
 from .planner import Planner
@@ -57,28 +57,44 @@ def survey(planner: Planner) -> Survey:
     return Survey(to_xy(ground.nodes(cells)), clearance, np.argsort(order)[island], narrow, areas)
 
 
-def field_picture(planner: Planner, max_side: int) -> Picture:
-    """The whole field at its narrowest bandwidth, at most `max_side` pixels each way."""
+def field_picture(
+    planner: Planner, max_side: int, bounds: tuple[float, float, float, float] | None = None
+) -> Picture:
+    """The field at its narrowest bandwidth, at most `max_side` pixels each way.
+
+    `bounds` crops it to about (left, right, bottom, top).
+    """
     planner.refresh()
     atlas, tiles = planner.atlas, planner.atlas.tiles
-    origins = tiles.origin.data[tiles.slots] if tiles.count > 1 else np.zeros(1, complex)
+    shown = tiles.slots
+    if bounds:
+        corners = np.array(bounds[:2]) + 1j * np.array(bounds[2:])
+        shown = shown[within_box(tiles.origin.data[shown], corners, SIDE * tiles.pitch)]
+    origins = tiles.origin.data[shown] if len(shown) else np.zeros(1, complex)
     corner = complex(origins.real.min(), origins.imag.min())
     i, j = tiles.cell_of(origins - corner)
     width, height = int(i.max()) + SIDE, int(j.max()) + SIDE
     shrink = math.ceil(max(width, height) / max_side)
     shape = (math.ceil(height / shrink), math.ceil(width / shrink))
     omega, clearance = np.full(shape, CONTRAST, np.float32), np.zeros(shape, np.float32)
-    blocked = np.zeros(shape, bool)
-    for slots in batches(tiles.slots):
+    for slots in batches(shown):
         i, j = tiles.cell_of(tiles.lattice(slots) - corner)
-        pixels = (j // shrink, i // shrink)
-        np.minimum.at(omega, pixels, atlas.field.levels[-1].data[slots][:, OWN].astype(np.float32))
-        np.maximum.at(
-            clearance, pixels, atlas.ground.clearance.data[slots][:, OWN].astype(np.float32)
-        )
+        for best, pixels, layer in (
+            (np.minimum, omega, atlas.field.levels[-1]),
+            (np.maximum, clearance, atlas.ground.clearance),
+        ):
+            best.at(
+                pixels, (j // shrink, i // shrink), layer.data[slots][:, OWN].astype(np.float32)
+            )
+    blocked = np.zeros(shape, bool)
     i, j = tiles.cell_of(atlas.obstacles.near(origins, SIDE * tiles.pitch) - corner)
     inside = (i >= 0) & (i < width) & (j >= 0) & (j < height)
     blocked[j[inside] // shrink, i[inside] // shrink] = True
+    if atlas.obstacles.shapes:
+        j, i = np.indices(shape) * shrink + (shrink - 1) / 2
+        blocked |= atlas.obstacles.contain(corner + (i + 1j * j).ravel() * tiles.pitch).reshape(
+            shape
+        )
     origin = (corner.real - tiles.pitch / 2, corner.imag - tiles.pitch / 2)
     return Picture(omega, clearance, blocked, shrink * tiles.pitch, origin)
 
