@@ -1,0 +1,91 @@
+"""What the parts of a configured planner node share."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from std_msgs.msg import Header
+
+from ...core.planner import Planner
+from ..parameters import Parameters
+from ..poses import PoseSettings, PoseSource
+from .path_pool import PathPool
+from .settings import OperationSettings, RoleSettings
+from .worker import Worker
+
+
+@dataclass
+class Health:
+    """For /diagnostics."""
+
+    planning_times: deque[float] = field(default_factory=lambda: deque(maxlen=100))  # s
+    last_refusal: str = ""
+    warnings: dict[str, str] = field(default_factory=dict)  # standing problems, by subject
+
+
+class Context:
+    """`planner` and `paths` belong to the worker's thread."""
+
+    def __init__(self, node: Node, parameters: Parameters, planner: Planner) -> None:
+        self.node, self.planner, self.log = node, planner, node.get_logger()
+        self.role = parameters.get(RoleSettings)
+        self.operation = parameters.get(OperationSettings)
+        self.health = Health()
+        self.paths = PathPool()
+        self.active = False
+        self.pose_is_trusted = True
+        self.scanned = -float("inf")  # s, when the last usable scan was taken
+        self.on_pose: Callable[[Any], None] = lambda pose: None
+        self.poses = PoseSource(node, parameters.get(PoseSettings), lambda pose: self.on_pose(pose))
+        self.worker = Worker(node)
+        self._undo: list[Callable[[], object]] = [self.poses.destroy]
+
+    def header(self) -> Header:
+        stamp = self.node.get_clock().now().to_msg()
+        return Header(stamp=stamp, frame_id=self.poses.settings.global_frame)
+
+    def subscribe(self, kind: type, topic: str, callback: Callable[[Any], None], qos: Any) -> None:
+        subscription = self.node.create_subscription(kind, topic, callback, qos)
+        self.on_close(lambda: self.node.destroy_subscription(subscription))
+
+    def publisher(self, kind: type, topic: str, qos: Any) -> Any:
+        publisher = self.node.create_publisher(kind, topic, qos)
+        self.on_close(lambda: self.node.destroy_publisher(publisher))
+        return publisher
+
+    def every(self, period: float, job: Callable[[], object]) -> Any:
+        """Give the worker a job at this period of wall time."""
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        timer = self.node.create_timer(period, lambda: self.worker.post(job), clock=steady)
+        self.on_close(lambda: self.node.destroy_timer(timer))
+        return timer
+
+    def warn(self, subject: str, text: str) -> None:
+        """Log a standing problem once, and show it in diagnostics until `text` is empty."""
+        if not text:
+            self.health.warnings.pop(subject, None)
+            return
+        if subject not in self.health.warnings:
+            self.log.warning(text)
+        self.health.warnings[subject] = text
+
+    def note_planning(self, began: float, refusal: str = "") -> None:
+        self.health.planning_times.append(time.monotonic() - began)
+        self.health.last_refusal = refusal or self.health.last_refusal
+
+    def on_close(self, undo: Callable[[], object]) -> None:
+        self._undo.append(undo)
+
+    def close(self) -> None:
+        self.worker.stop()
+        for undo in reversed(self._undo):
+            undo()
+
+
+def public_name(role: RoleSettings, name: str) -> str:
+    """Where to offer something that Nav2's planner_server offers too."""
+    return f"~/{name}" if role.beside_nav2 else name

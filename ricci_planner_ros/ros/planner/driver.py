@@ -1,0 +1,126 @@
+"""Carry out a goal_pose: send waypoints to the controller, and keep them valid."""
+
+import time
+from collections import deque
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path
+from rclpy.time import Time
+
+from ...core.errors import InputError
+from ...core.mission import STOP, Mission, Outcome
+from ..messages import LATCHED, nanoseconds, status_values, to_status
+from .context import Context
+from .displays import Displays
+
+WATCH_PERIOD = 0.1  # s of wall time
+LASER_SILENCE = 2.0  # s without a scan, after which the robot counts as having no laser
+LEVELS = {Outcome.WAITING: DiagnosticStatus.WARN, Outcome.REFUSED: DiagnosticStatus.ERROR}
+
+
+class Driver:
+    """Every method runs on the worker."""
+
+    def __init__(self, context: Context, displays: Displays) -> None:
+        self._context, self._displays = context, displays
+        self._mission: Mission | None = None
+        self._goal_stamp = 0
+        self._last_stamp = 0  # ns; each path's stamp is its name, so no two may be equal
+        self._sent: deque[int] = deque(maxlen=20)  # stamps of this mission's latest paths
+        self._drive: tuple[str, str] = ("", "")  # the controller's news of the last of them
+        self._reported: tuple[object, ...] = ()
+        self._waypoints = context.publisher(Path, "waypoints", 1)
+        self._status = context.publisher(DiagnosticStatus, "goal_status", LATCHED)
+        post = context.worker.post
+        context.subscribe(PoseStamped, "goal_pose", lambda m: post(lambda: self._take_goal(m)), 1)
+        context.subscribe(
+            DiagnosticStatus, "controller_status", lambda m: post(lambda: self._hear(m)), 10
+        )
+        self._watch = context.every(WATCH_PERIOD, self._update)
+        self._watch.cancel()
+        self._report(None, "no goal yet")
+
+    def cancel(self, reason: str) -> bool:
+        if not (self._mission and self._mission.active):
+            return False
+        self._act(self._mission, self._mission.end(Outcome.CANCELLED, reason))
+        return True
+
+    def _take_goal(self, message: PoseStamped) -> None:
+        context = self._context
+        try:
+            if not context.active:
+                raise InputError("the planner is not active")
+            goal = context.poses.to_global(message, "the goal")
+        except InputError as error:
+            self.cancel("a newer goal was given")
+            self._goal_stamp = nanoseconds(message.header.stamp)
+            self._report(Outcome.REFUSED, str(error))
+            return
+        self._goal_stamp, self._reported = nanoseconds(message.header.stamp), ()
+        self._mission = Mission(context.planner, goal, context.operation.goal_patience)
+        self._sent.clear()
+        self._drive = ("", "")
+        self._watch.reset()
+        self._update()
+
+    def _hear(self, status: DiagnosticStatus) -> None:
+        values = status_values(status)
+        stamps = [str(stamp) for stamp in self._sent]
+        if values.get("state") == "cancelled" and values.get("path_stamp") in stamps:
+            self.cancel(status.message)
+        elif stamps and values.get("path_stamp") == stamps[-1]:
+            self._drive = values.get("state", ""), status.message
+            self._update()
+
+    def _update(self) -> None:
+        mission, context = self._mission, self._context
+        if not (mission and mission.active):
+            self._watch.cancel()
+            return
+        now, began, plan = context.poses.now(), time.monotonic(), mission.plan
+        if plan is None and context.worker.has_chores:
+            self._act(mission, mission.end(Outcome.WAITING, "new samples are still being learned"))
+            return
+        try:
+            pose = context.poses.current()
+        except InputError as error:
+            self._act(mission, mission.wait(now, str(error)))
+            return
+        (state, reason), self._drive = self._drive, ("", "")
+        poses = mission.update(
+            now,
+            (pose.x, pose.y),
+            drive_ended=reason if state in ("rejected", "failed") else "",
+            arrived=state == "arrived",
+            has_laser=now - context.scanned < LASER_SILENCE,
+            trusted=context.pose_is_trusted,
+        )
+        self._act(mission, poses)
+        if mission.plan is not plan and mission.plan is not None:
+            context.note_planning(began)
+            whole = context.paths.fill(mission.plan.poses(mission.goal[2]), context.header())
+            self._displays.show_plan(whole, [mission.plan])
+
+    def _act(self, mission: Mission, poses: np.ndarray | None) -> None:
+        if poses is not None:
+            header = self._context.header()
+            self._last_stamp = max(nanoseconds(header.stamp), self._last_stamp + 1)
+            header.stamp = Time(nanoseconds=self._last_stamp).to_msg()
+            if poses is not STOP:
+                self._sent.append(self._last_stamp)
+            self._waypoints.publish(self._context.paths.fill(poses, header))
+        self._report(mission.state, mission.reason)
+
+    def _report(self, state: Outcome | None, reason: str) -> None:
+        if self._reported == (self._goal_stamp, state, reason):
+            return
+        self._reported, context = (self._goal_stamp, state, reason), self._context
+        values = {"state": state.value if state else "idle", "goal_stamp": self._goal_stamp}
+        level = LEVELS.get(state, DiagnosticStatus.OK) if state else DiagnosticStatus.OK
+        self._status.publish(to_status(context.node.get_name(), reason, values, level))
+        if state in LEVELS:
+            context.health.last_refusal = reason
+            context.log.warning(f"Goal {values['state']}: {reason}")

@@ -1,0 +1,105 @@
+"""Nav2's planner services, and the node's own."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from nav2_msgs.srv import ClearEntireCostmap, GetCostmap, IsPathValid
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+from std_srvs.srv import SetBool, Trigger
+
+from ...core.errors import InputError, RicciError
+from ...core.geometry import from_xy, stations, to_xy
+from ..distros import lookahead_of, set_handled
+from .context import public_name
+from .placing import place
+from .session import Session
+from .settings import RoleSettings
+
+COMMANDS: dict[str, Callable[[Session], str]] = {
+    "save_memory": lambda session: session.storage.save(),
+    "forget_all": lambda session: session.storage.forget(None),
+    "forget_session": lambda session: session.storage.forget_session(),
+    "forget_region": lambda session: session.storage.forget(session.context.operation.region()),
+    "cancel_goal": lambda session: session.cancel_goal("cancelled on request"),
+}
+UNCONFIGURED = "the node is not configured"
+
+
+class Services:
+    def __init__(
+        self, node: Node, role: RoleSettings, session: Callable[[], Session | None]
+    ) -> None:
+        self._session = session
+        serve = functools.partial(node.create_service, callback_group=ReentrantCallbackGroup())
+        for kind, name, callback in (
+            (IsPathValid, "is_path_valid", self._is_path_valid),
+            (ClearEntireCostmap, "global_costmap/clear_entirely_global_costmap", self._clear),
+            (GetCostmap, "global_costmap/get_costmap", self._get_costmap),
+        ):
+            serve(kind, public_name(role, name), callback)
+        serve(SetBool, "~/collect", self._collect)
+        for name, command in COMMANDS.items():
+            serve(Trigger, f"~/{name}", self._handler_for(command))
+
+    def _handler_for(self, command: Callable[[Session], str]) -> Callable[[Any, Any], Any]:
+        async def handle(_: Any, response: Any) -> Any:
+            response.message = UNCONFIGURED
+            if session := self._session():
+                try:
+                    response.message = await session.context.worker.submit(lambda: command(session))
+                    response.success = True
+                except (RicciError, OSError) as error:
+                    response.message = str(error)
+            return response
+
+        return handle
+
+    def _collect(self, request: Any, response: Any) -> Any:
+        response.message = UNCONFIGURED
+        if session := self._session():
+            session.collector.pause(not request.data)
+            response.success, response.message = True, session.collector.status or "collecting"
+        return response
+
+    def _clear(self, _: Any, response: Any) -> Any:
+        """Nav2 calls this as a routine recovery, so it must never cost a sample."""
+        if session := self._session():
+            session.context.worker.post(session.context.planner.clear_hits)
+        set_handled(response)
+        return response
+
+    async def _get_costmap(self, _: Any, response: Any) -> Any:
+        if session := self._session():
+            response.map = await session.context.worker.submit(session.displays.costmap)
+        return response
+
+    async def _is_path_valid(self, request: Any, response: Any) -> Any:
+        session = self._session()
+        set_handled(response, session is not None)
+        if session and request.path.poses:
+            try:
+                invalid = await session.context.worker.submit(lambda: _invalid(session, request))
+            except InputError as error:
+                session.context.log.warning(f"The path cannot be checked: {error}")
+                return response
+            response.is_valid, response.invalid_pose_indices = not invalid, invalid
+        return response
+
+
+def _invalid(session: Session, request: Any) -> list[int]:
+    """The invalid poses from the one nearest the robot onwards, or of all if it is not located."""
+    context, planner = session.context, session.context.planner
+    xy = [(stamped.pose.position.x, stamped.pose.position.y) for stamped in request.path.poses]
+    path = place(context.poses, request.path.header, from_xy(xy, "the path"), "the path")
+    robot = context.poses.latest()
+    from_robot = np.abs(path - complex(robot.x, robot.y)) if robot else np.full(len(path), np.inf)
+    first = int(from_robot.argmin())
+    ahead = to_xy(path[first:][stations(path[first:]) <= lookahead_of(request)])
+    invalid = first + planner.invalid_points(ahead, need_proof=not session.returns_unproven)
+    # The ground under the robot is proved by its standing there.
+    underfoot = from_robot[invalid] < planner.settings.robot_radius
+    blocked = first + planner.invalid_points(ahead, need_proof=False) if underfoot.any() else []
+    return invalid[~underfoot | np.isin(invalid, blocked)].tolist()

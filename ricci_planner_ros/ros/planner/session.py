@@ -1,0 +1,125 @@
+"""All that exists while the planner node is configured."""
+
+import statistics
+import time
+import warnings
+from collections.abc import Callable
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.node import Node
+
+from ...core.errors import MemoryFullWarning, PlanningCancelled, PlanningError, PlanningTimeout
+from ...core.plan import Plan
+from ...core.planner import Planner
+from ...core.settings import Settings
+from ..messages import to_status
+from ..parameters import Parameters
+from .collector import Collector
+from .context import Context
+from .displays import Displays
+from .driver import Driver
+from .obstacles import ObstacleInput
+from .settings import SourceSettings
+from .storage import Storage
+
+UPKEEP_PERIOD = 1.0  # s of wall time
+
+
+class Session:
+    def __init__(self, node: Node, parameters: Parameters) -> None:
+        warnings.simplefilter("ignore", MemoryFullWarning)  # `_upkeep` logs it instead.
+        planner = Planner(**vars(parameters.get(Settings)))
+        self.context = context = Context(node, parameters, planner)
+        try:
+            self.storage = Storage(context, parameters.get(SourceSettings))
+            self.collector = Collector(context, parameters)
+            self.displays = Displays(context)
+            self._obstacles = ObstacleInput(context)
+            self._driver = Driver(context, self.displays) if context.role.use_goal_pose else None
+        except Exception:
+            context.close()
+            raise
+        self._diagnostics = context.publisher(DiagnosticArray, "/diagnostics", 1)
+        context.worker.post(self._upkeep)
+        context.every(UPKEEP_PERIOD, self._upkeep)
+
+    @property
+    def returns_unproven(self) -> bool:
+        context = self.context
+        return context.planner.settings.allow_unknown and context.operation.return_unproven_paths
+
+    def plan(
+        self,
+        start: tuple[float, ...],
+        goal: tuple[float, ...],
+        measured: bool,
+        cancelled: Callable[[], bool],
+    ) -> Plan:
+        """Plan on what is built. Only a request that would be refused waits for queued samples."""
+        planner, worker = self.context.planner, self.context.worker
+        deadline = time.monotonic() + planner.settings.max_planning_time
+        self._obstacles.expire()
+        while True:
+            try:
+                return planner.plan(
+                    start,
+                    goal,
+                    start_is_measured=measured,
+                    certified_only=worker.has_chores or not self.returns_unproven,
+                    cancelled=cancelled,
+                )
+            except PlanningError as refusal:
+                if not worker.has_chores or isinstance(refusal, PlanningCancelled):
+                    raise
+                if time.monotonic() > deadline:
+                    raise PlanningTimeout(
+                        f"samples are still being learned: {refusal}"
+                    ) from refusal
+                worker.do_chore_step()
+
+    def cancel_goal(self, reason: str) -> str:
+        cancelled = self._driver and self._driver.cancel(reason)
+        return "cancelled" if cancelled else "there was no goal to cancel"
+
+    def close(self) -> None:
+        self.context.close()
+        self.storage.close()
+
+    def _upkeep(self) -> None:
+        context, samples = self.context, self.context.planner.atlas.samples
+        self._obstacles.expire()
+        context.planner.refresh()
+        self.storage.save_if_due()
+        self.displays.update()
+        full = (
+            f"The memory is full, and {samples.declined} samples of new ground were declined. "
+            "Raise max_samples, or forget a region."
+        )
+        context.warn("full", full if samples.declined else "")
+        self._diagnostics.publish(DiagnosticArray(header=context.header(), status=[self._status()]))
+
+    def _status(self) -> DiagnosticStatus:
+        context, planner, health = self.context, self.context.planner, self.context.health
+        times = [1000 * seconds for seconds in health.planning_times] or [float("nan")]
+        count, cap, age = planner.sample_count, planner.settings.max_samples, context.poses.age()
+        problems = list(health.warnings.values())
+        if age > context.poses.settings.pose_timeout:
+            problems.append("There is no current pose.")
+        if self.collector.status:
+            problems.append(f"Learning is {self.collector.status}.")
+        values = {
+            "samples": count,
+            "max_samples": cap,
+            "cap used (%)": f"{100 * count / cap:.1f}",
+            "memory (MB)": f"{planner.atlas.nbytes / 1e6:.1f}",
+            "declined samples": planner.atlas.samples.declined,
+            "laser hits": len(planner.atlas.obstacles.hits.points()),
+            "last planning time (ms)": f"{times[-1]:.1f}",
+            "median planning time (ms)": f"{statistics.median(times):.1f}",
+            "pose age (s)": f"{age:.2f}",
+            "localisation jumps": self.collector.track.jumps,
+            "last refusal": health.last_refusal,
+        }
+        summary = " ".join(problems) or ("active" if context.active else "inactive")
+        level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
+        return to_status(context.node.get_fully_qualified_name(), summary, values, level)

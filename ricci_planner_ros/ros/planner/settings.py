@@ -1,0 +1,88 @@
+"""The settings that only the planner node has."""
+
+from dataclasses import dataclass
+
+from ...core.errors import InputError
+from ...core.live_track import TrustSettings
+from ...core.schema import Checked, setting
+from ...core.settings import Settings
+from ...core.shapes import Disc, Polygon
+from ..poses import PoseSettings
+from ..scans import LaserSettings
+
+
+@dataclass(frozen=True)
+class RoleSettings(Checked):
+    autostart: bool = setting(
+        True, "Configure and activate at start. Turn off under a lifecycle manager."
+    )
+    use_goal_pose: bool = setting(
+        True, "Take goal_pose as an order to drive. Turn off under Nav2, which listens there too."
+    )
+    beside_nav2: bool = setting(
+        False, "Serve under the node's own name, so that Nav2's planner_server can run as well."
+    )
+
+
+@dataclass(frozen=True)
+class SourceSettings(Checked):
+    memory_file: str = setting(
+        "", "Where the memory is loaded from and saved to. Unset: it ends with the node."
+    )
+    site: str = setting("", "A name for this place. A memory of another site is refused.")
+    samples_file: str = setting("", "A pose table, bag, map or memory to learn from at start.")
+    samples_are_track: bool = setting(False, "The rows of samples_file are in driving order.")
+    samples_columns: str = setting(
+        "", "The columns of samples_file, as for ricci-planner's --columns. Unset: by their names."
+    )
+    samples_radius: float | None = setting(
+        None,
+        "Radius of whatever left the samples of samples_file and of the samples topic. "
+        "Unset: the robot's.",
+        "m", 0.02, 5.0,
+    )  # fmt: skip
+    seed_from_map: bool = setting(False, "Learn the free cells of the first message on map.")
+    use_scan: bool = setting(True, "Learn floor and obstacles from the scan topic.")
+
+
+@dataclass(frozen=True)
+class OperationSettings(Checked):
+    save_period: float = setting(
+        60.0, "Wall time between saves, if anything new was learned.", "s", 0.1, 86_400.0
+    )
+    goal_patience: float = setting(
+        45.0, "A goal_pose is given up after this long without headway.", "s", 0.1, 86_400.0
+    )
+    return_unproven_paths: bool = setting(
+        False,
+        "With allow_unknown, let the actions return paths that may cross walls. A Path cannot say "
+        "that it is unproven, so its follower must avoid obstacles by itself.",
+    )
+    region_to_forget: str = setting(
+        "", 'What forget_region forgets: "X Y RADIUS", or "X Y X Y X Y ..." for a polygon.'
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.region_to_forget:
+            self.region()
+
+    def region(self) -> Disc | Polygon:
+        try:
+            numbers = [float(word) for word in self.region_to_forget.replace(",", " ").split()]
+        except ValueError:
+            numbers = []
+        if len(numbers) == 3:
+            return Disc((numbers[0], numbers[1]), numbers[2])
+        if len(numbers) >= 6 and len(numbers) % 2 == 0:
+            return Polygon(list(zip(numbers[::2], numbers[1::2], strict=True)))
+        raise InputError(
+            'region_to_forget must be "X Y RADIUS" or three or more corners "X Y X Y X Y", '
+            f"not {self.region_to_forget!r}"
+        )
+
+
+GROUPS = (
+    Settings, SourceSettings, OperationSettings, RoleSettings, PoseSettings, TrustSettings,
+    LaserSettings,
+)  # fmt: skip

@@ -1,0 +1,127 @@
+"""The node's lasting memory: load at start, save now and then, forget on request."""
+
+import os
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from ...core.errors import InputError
+from ...core.keeper import Keeper
+from ...core.memory import Memory
+from ...core.shapes import Shape
+from ...formats.frames import is_odometry
+from ...formats.learn import learn_file
+from ...formats.options import ReadOptions
+from .context import Context
+from .settings import SourceSettings
+
+
+class Storage:
+    """Its methods run on the worker. Files are written on a thread of their own, because a slow
+    card can stall a write for seconds."""
+
+    def __init__(self, context: Context, sources: SourceSettings) -> None:
+        self._context, self._planner = context, context.planner
+        frame = self._planner.frame = context.poses.settings.global_frame
+        self._planner.site = sources.site
+        self._why_not_saved = ""
+        if is_odometry(frame):
+            self._why_not_saved = f"frame '{frame}' starts somewhere else on every run"
+        elif not sources.memory_file:
+            self._why_not_saved = "memory_file is not set"
+        if self._why_not_saved:
+            context.log.warning(f"What is learned ends with this node: {self._why_not_saved}.")
+            home = Path(os.environ.get("ROS_HOME", "~/.ros")).expanduser()
+            self._keeper = Keeper(home / "ricci_planner" / "memory.npz")  # for backups only
+        else:
+            self._keeper = Keeper(Path(sources.memory_file).expanduser())
+            if self._keeper.load_into(self._planner):
+                count = self._planner.sample_count
+                context.log.info(f"Loaded {count} samples from {self._keeper.path}.")
+        self._saved_revision: object = self._planner.revision
+        if sources.samples_file:
+            self._learn_file(sources)
+        self._at_start = self._planner.memory()
+        self._saved_at = time.monotonic()
+        self._writer = ThreadPoolExecutor(1, "memory")
+        self._writing: Future[str] | None = None
+
+    def save_if_due(self) -> None:
+        due = time.monotonic() - self._saved_at >= self._context.operation.save_period
+        if due and (self._writing is None or self._writing.done()) and self._has_news:
+            self._start_saving()
+
+    def save(self) -> str:
+        if self._why_not_saved:
+            raise InputError(f"nothing is saved, because {self._why_not_saved}")
+        return self._start_saving().result()
+
+    def close(self) -> None:
+        """Call once the worker has stopped."""
+        self._writer.submit(int).result()  # A write that fails now must be tried again below.
+        if self._has_news:
+            self._start_saving()
+        self._writer.shutdown()
+
+    def forget(self, region: Shape | None) -> str:
+        def change() -> None:
+            self._planner.forget(region)
+            self._at_start = self._at_start.without(region)
+
+        return self._with_backup(change)
+
+    def forget_session(self) -> str:
+        self._context.warn("waking", "")
+        return self._with_backup(lambda: self._planner.restore(self._at_start))
+
+    @property
+    def _has_news(self) -> bool:
+        return not self._why_not_saved and self._saved_revision != self._planner.revision
+
+    def _with_backup(self, change: Callable[[], None]) -> str:
+        while self._context.worker.has_chores:
+            self._context.worker.do_chore_step()
+        before = self._planner.sample_count
+        backup = self._keeper.back_up(self._planner.memory())
+        change()
+        if self._has_news:
+            self._start_saving().exception()
+        return f"{self._planner.sample_count} of {before} samples remain; the backup is {backup}"
+
+    def _start_saving(self) -> "Future[str]":
+        self._saved_at, self._saved_revision = time.monotonic(), self._planner.revision
+        self._writing = self._writer.submit(self._write, self._planner.memory())
+        return self._writing
+
+    def _write(self, memory: Memory) -> str:
+        path = self._keeper.path
+        try:
+            replaced = self._keeper.save(memory)
+        except OSError as error:
+            self._saved_revision = None
+            problem = f"Could not save {path}: {error.strerror}. The last saved memory is intact."
+            self._context.warn("saving", problem)
+            raise InputError(problem) from error
+        self._context.warn("saving", "")
+        if replaced:
+            self._context.log.warning(f"{path} held other data, which is now in {replaced}.")
+        return f"saved to {path}"
+
+    def _learn_file(self, sources: SourceSettings) -> None:
+        planner = self._planner
+        options = ReadOptions(
+            track=sources.samples_are_track,
+            columns=sources.samples_columns,
+            source_radius=sources.samples_radius,
+            frame=planner.frame,
+        )
+        known, count = planner.memory(), planner.sample_count
+        learned = learn_file(planner, Path(sources.samples_file).expanduser(), options)
+        if count and planner.sample_count == count:
+            # The memory has this file already. Each restart must not count as another pass.
+            planner.restore(known)
+            self._saved_revision = planner.revision
+        self._context.log.info("; ".join([f"Learned {learned.summary}", *learned.left_out]))
+        if learned.may_be_track:
+            self._context.log.warning("samples_file looks like a track; set samples_are_track.")

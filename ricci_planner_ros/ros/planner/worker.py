@@ -1,0 +1,95 @@
+"""The one thread that touches the planner, so that the executor is always free to answer."""
+
+import threading
+import traceback
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from rclpy.node import Node
+from rclpy.task import Future
+
+from ...core.errors import RicciError
+
+T = TypeVar("T")
+
+
+class Worker:
+    """Jobs run in order. Long chores run one step at a time, whenever no job is waiting."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._jobs: deque[Callable[[], object]] = deque()
+        self._chores: deque[Iterator[None]] = deque()
+        self._pending: set[Callable[[], object]] = set()
+        self._wake = threading.Condition()
+        self._stopping = False
+        self._thread = threading.Thread(target=self._run, name="planner")
+        self._thread.start()
+
+    @property
+    def has_chores(self) -> bool:
+        return bool(self._chores)
+
+    def post(self, job: Callable[[], object]) -> None:
+        """Queue a job, unless that very job is waiting already."""
+        with self._wake:
+            if job not in self._pending:
+                self._pending.add(job)
+                self._jobs.append(job)
+                self._wake.notify()
+
+    def post_chore(self, steps: Iterator[None]) -> None:
+        with self._wake:
+            self._chores.append(steps)
+            self._wake.notify()
+
+    def submit(self, job: Callable[[], T], future: Future | None = None) -> Any:
+        """Queue a job, and return its result for a callback of the executor to await."""
+        executor = self._node.executor
+        result = future or Future(executor=executor)
+
+        def run() -> None:
+            if result.done():
+                return
+            try:
+                result.set_result(job())
+            except Exception as error:
+                result.set_exception(error)
+            executor.wake()
+
+        self.post(run)
+        return result
+
+    def do_chore_step(self) -> None:
+        """For a job that needs the chores to advance. Call only from a job."""
+        finished = True
+        try:
+            finished = next(self._chores[0], True) is True
+        finally:
+            if finished:
+                self._chores.popleft()
+
+    def stop(self) -> None:
+        """Finish everything that is queued, so that nothing received is lost, and end."""
+        with self._wake:
+            self._stopping = True
+            self._wake.notify()
+        self._thread.join()
+
+    def _run(self) -> None:
+        while job := self._next():
+            try:
+                job()
+            except RicciError as error:
+                self._node.get_logger().warning(f"Ignored: {error}")
+            except Exception:  # A fault in one job must not silence the node for good.
+                self._node.get_logger().error(traceback.format_exc())
+
+    def _next(self) -> Callable[[], object] | None:
+        with self._wake:
+            self._wake.wait_for(lambda: self._jobs or self._chores or self._stopping)
+            if self._jobs:
+                self._pending.discard(self._jobs[0])
+                return self._jobs.popleft()
+            return self.do_chore_step if self._chores else None

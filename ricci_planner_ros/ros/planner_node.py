@@ -1,0 +1,113 @@
+"""The planner as a lifecycle node that can stand in for Nav2's planner_server."""
+
+import gc
+import sys
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+
+from ..core.errors import RicciError
+from ..core.live_track import TrustSettings
+from ..core.settings import Settings
+from .parameters import Parameters
+from .planner.actions import PlanningAction
+from .planner.heartbeat import Heartbeat
+from .planner.services import Services
+from .planner.session import Session
+from .planner.settings import GROUPS, OperationSettings, RoleSettings, SourceSettings
+from .poses import PoseSettings
+from .running import run
+from .scans import LaserSettings
+
+SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
+SWITCH_INTERVAL = 0.001  # s that the worker may keep the executor from acknowledging a goal
+
+
+class PlannerNode(LifecycleNode):
+    """Its actions and services last as long as it does; all else, while it is configured."""
+
+    def __init__(self) -> None:
+        super().__init__("ricci_planner")
+        self._session: Session | None = None
+        self._failure = ""
+        self._settings = Parameters(self, *GROUPS, on_change=self._retune)
+        self._role = role = self._settings.get(RoleSettings)
+        self._fix_role()
+        about = ParameterDescriptor(description="The planner ids to answer to.", read_only=True)
+        self.declare_parameter("planner_plugins", ["GridBased"], about)
+        self._heartbeat = Heartbeat(self, for_controller=role.use_goal_pose)
+        self._actions = [
+            PlanningAction(self, role, through_poses, lambda: self._session)
+            for through_poses in (False, True)
+        ]
+        Services(self, role, lambda: self._session)
+        if role.autostart:
+            if self.trigger_configure() != SUCCESS:
+                raise RicciError(self._failure)
+            self.trigger_activate()
+
+    def on_configure(self, state: Any) -> TransitionCallbackReturn:
+        try:
+            self._session = Session(self, self._settings)
+        except Exception as error:  # rclpy would swallow it without a word.
+            self._failure = str(error) if isinstance(error, RicciError | OSError) else repr(error)
+            self.get_logger().error(f"Cannot configure: {self._failure}")
+            return FAILURE
+        self._settings.fix("robot_radius", SourceSettings, PoseSettings, LaserSettings)
+        return SUCCESS
+
+    def on_activate(self, state: Any) -> TransitionCallbackReturn:
+        assert self._session is not None
+        self._session.context.active = True
+        self._heartbeat.start()
+        return SUCCESS
+
+    def on_deactivate(self, state: Any) -> TransitionCallbackReturn:
+        self._heartbeat.stop()
+        for action in self._actions:
+            action.withdraw_all()
+        if session := self._session:
+            session.context.active = False
+            session.context.worker.post(lambda: session.cancel_goal("the planner was deactivated"))
+        return SUCCESS
+
+    def on_cleanup(self, state: Any) -> TransitionCallbackReturn:
+        self.on_deactivate(state)
+        session, self._session = self._session, None
+        if session:
+            session.close()
+        self._settings.release()
+        self._fix_role()
+        return SUCCESS
+
+    def on_shutdown(self, state: Any) -> TransitionCallbackReturn:
+        return self.on_cleanup(state)
+
+    def on_error(self, state: Any) -> TransitionCallbackReturn:
+        return self.on_cleanup(state)
+
+    def destroy_node(self) -> None:
+        self.on_cleanup(None)
+        for action in self._actions:
+            action.destroy()
+        super().destroy_node()
+
+    def _fix_role(self) -> None:
+        self._settings.fix(RoleSettings, until="the node is restarted")
+
+    def _retune(self, settings: Any) -> None:
+        if not (session := self._session):
+            return
+        if isinstance(settings, Settings):
+            session.context.worker.post(lambda: session.context.planner.configure(**vars(settings)))
+        elif isinstance(settings, OperationSettings):
+            session.context.operation = settings
+        elif isinstance(settings, TrustSettings):
+            session.collector.track.settings = settings
+
+
+def main(args: list[str] | None = None) -> int:
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    gc.freeze()  # A full collection need not walk everything that was imported.
+    return run(PlannerNode, args)
