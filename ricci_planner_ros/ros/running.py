@@ -35,11 +35,11 @@ def run(
         finally:
             executor.shutdown()
             node.destroy_node()
+            # Not after a failed `make_node`: Kilted would destroy the half-built node.
+            rclpy.try_shutdown()
     except RicciError as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
-    finally:
-        rclpy.try_shutdown()
     return 0
 
 
