@@ -57,6 +57,8 @@ def open_bag(path: Path) -> Iterator[Bag]:
         path = path.parent
     if path.is_dir() and not (path / "metadata.yaml").exists():
         raise InputError("this folder has no metadata.yaml, so it is no bag; name the files in it")
+    if path.is_file() and path.suffix not in SUFFIXES:
+        raise InputError(f"a bag's name must end in lower case: rename it to {path.suffix.lower()}")
     with _reporting_damage():
         # Bags from before Iron hold no message definitions. The types read here never changed.
         reader = AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE))

@@ -9,17 +9,19 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import InputError
+from ..core.geometry import MAX_COORDINATE
+from ..core.live_track import LiveTrack
 from ..core.scan import Scan
 from .bag_file import Bag, edge_of, frame_of, pose_of, stamp_of, transform_of
 from .bag_source import Source, choose_scan_topics
 from .frames import MAX_CORRECTION_AGE, Edge, Transform, Transforms
 from .options import ReadOptions
-from .rows import MAX_COORDINATE, Progress, Rows
+from .rows import Progress, Rows
 
 WAIT = 5.0  # s that a message waits for the transforms recorded after it
 CLOCK_RESET = 1.0  # s; a longer step back in time is a new run, such as a restarted simulation
 MAX_TILT = math.radians(10)  # A laser tilted further sees floor or ceiling, not walls.
-# A scan that follows the last one used by less than all of these adds nothing.
+# A scan adds nothing unless the laser has moved half a robot radius or passed one of these.
 SCAN_TURN = 0.1  # rad
 SCAN_PAUSE = 1.0  # s
 BAG_COLUMNS = {"height": "z", "cost": "time"}
@@ -34,10 +36,10 @@ class BagStream:
         if any(named[role].lower() != BAG_COLUMNS[role] for role in self._extras):
             raise InputError("a bag offers only the columns height=z and cost=time")
         self._bag, self._source, self._options = bag, source, options
-        self._short_step = radius / 2  # m; too short to cross a wall, so never a jump
+        self._track, self._breaks = LiveTrack(radius, options), 0
+        self._scan_step = radius / 2  # m
         self._scan_topics = choose_scan_topics(bag, options)
         self.left_out: Counter[str] = Counter()
-        self._stretch = 0  # numbers the unbroken stretches of track
         self._restart()
 
     def _restart(self) -> None:
@@ -46,7 +48,7 @@ class BagStream:
         self._stamps: deque[tuple[float, float]] = deque()
         self._scans: deque[tuple[float, float, Any]] = deque()
         self._latest = -math.inf
-        self._last_pose = np.full(3, np.nan)  # x, y, stamp
+        self._last_stamp = math.inf  # so that the first pose begins a new stretch
         self._last_scans: dict[str, Scan] = {}
         self._lost = False
         self._has_heading = True
@@ -131,18 +133,31 @@ class BagStream:
         good = poses.valid & in_range & ~unsure
         self._count("poses while localisation was unsure (--max-pose-stddev)", unsure)
         self._count(f"poses with no valid transform to {self._source.frame}", ~good & ~unsure)
-        track = np.column_stack([poses.position[:, :2], np.where(good, stamps, np.nan)])
-        steps = np.diff(np.vstack([self._last_pose, track]), axis=0)
-        self._last_pose = track[-1]
-        allowed = np.maximum(self._options.max_speed * steps[:, 2], self._short_step)
-        lengths = np.hypot(steps[:, 0], steps[:, 1])
-        self._count("steps at an impossible speed (--max-speed)", lengths > allowed)
-        stretches = self._stretch + np.cumsum(~(lengths <= allowed) | (steps[:, 2] < 0))
-        self._stretch = stretches[-1]
+        stretches = self._number_stretches(poses.position, stamps, good)
         extras = {"height": poses.position[:, 2], "cost": stamps}
-        values = np.column_stack([track[:, :2], *(extras[role] for role in self._extras)])
+        values = np.column_stack([poses.position[:, :2], *(extras[role] for role in self._extras)])
         if good.any():
             yield Rows(values[good], ("x", "y", *self._extras), stretches[good], self._source.frame)
+
+    def _number_stretches(
+        self, positions: np.ndarray, stamps: np.ndarray, good: np.ndarray
+    ) -> np.ndarray:
+        """Break the track by the rule that the node uses on live poses, and at each bad pose."""
+        numbers, track = [], self._track
+        for (x, y, z), stamp, usable in zip(
+            positions.tolist(), stamps.tolist(), good.tolist(), strict=True
+        ):
+            if not (usable and stamp >= self._last_stamp):
+                track.interrupt()
+                self._breaks += 1
+            if usable:
+                track.add(x, y, z, stamp)
+                self._last_stamp = stamp
+            numbers.append(self._breaks + track.jumps)
+        track.take()  # The rows go on with their stamps, so its own copy is not needed.
+        if track.jumps:
+            self.left_out["steps that looked like jumps of localisation"] = track.jumps
+        return np.array(numbers)
 
     def _place_scans(self, laser: str, scans: list[tuple[float, float, Any]]) -> Iterator[Scan]:
         mounting = self._source.mounting(laser)
@@ -178,7 +193,7 @@ class BagStream:
     def _is_news(self, scan: Scan, last: Scan | None) -> bool:
         return (
             last is None
-            or abs(scan.origin - last.origin) >= self._short_step
+            or abs(scan.origin - last.origin) >= self._scan_step
             or abs(math.remainder(scan.pose[2] - last.pose[2], math.tau)) >= SCAN_TURN
             or abs(scan.time - last.time) >= SCAN_PAUSE
         )

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import InputError
+from ..core.geometry import MAX_COORDINATE
 from ..core.mask import Mask
 from .extras import needs_extra
 
@@ -80,7 +81,8 @@ def _number(name: str, value: Any, low: float, high: float) -> float:
 def _origin(value: Any) -> tuple[float, float]:
     if not isinstance(value, list) or len(value) != 3:
         raise InputError(f"origin must be [x, y, yaw], not {value!r}")
-    return _number("origin x", value[0], -1e7, 1e7), _number("origin y", value[1], -1e7, 1e7)
+    x, y = (_number("origin", part, -MAX_COORDINATE, MAX_COORDINATE) for part in value[:2])
+    return x, y
 
 
 def _classify_levels(keys: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:

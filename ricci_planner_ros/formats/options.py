@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 from ..core.errors import InputError
-from ..core.schema import Checked, setting
+from ..core.live_track import TrustSettings
+from ..core.schema import setting
 
 ROLES = ("x", "y", "id", "height", "cost")
 
 
 @dataclass(frozen=True)
-class ReadOptions(Checked):
-    """Each option is ignored by the formats that it does not concern."""
+class ReadOptions(TrustSettings):
+    """A format ignores the options that do not concern it. The inherited ones concern bags."""
 
     track: bool = setting(
         False, "A table's rows are in driving order, so the ground between them was driven too."
@@ -36,16 +37,6 @@ class ReadOptions(Checked):
     scan_topic: str = setting(
         "", "A bag's laser topics, with commas between, or none. Unset: the only one."
     )
-    max_speed: float = setting(
-        3.0,
-        "A faster step in a bag is a jump of localisation, and proves no ground.",
-        "m/s", 0.01, 100.0,
-    )  # fmt: skip
-    max_pose_stddev: float = setting(
-        1.0,
-        "A bag's poses are left out while localisation reports a larger standard deviation.",
-        "m", 0.001, 1000.0,
-    )  # fmt: skip
 
     def __post_init__(self) -> None:
         super().__post_init__()

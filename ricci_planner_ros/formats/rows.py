@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 CHUNK_ROWS = 100_000
-MAX_COORDINATE = 1e7  # m, which holds any UTM northing
 
 Progress = Callable[[float], None]  # Called with the share of the file read so far, 0 to 1.
 

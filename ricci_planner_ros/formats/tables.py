@@ -12,10 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from ..core.errors import InputError
+from ..core.geometry import MAX_COORDINATE
 from .columns import choose_columns, plain
 from .layout import Layout, Row, find_layout, is_comment, split_rows, used_width
 from .options import ReadOptions
-from .rows import CHUNK_ROWS, MAX_COORDINATE, Progress, Rows
+from .rows import CHUNK_ROWS, Progress, Rows
 
 MAX_BYTES = 20 * 10**9
 MAX_LINE = 100_000  # characters

@@ -132,7 +132,14 @@ def test_a_jump_of_localisation_proves_no_ground(bag):
         bag.tf(time, "odom", "base_link", time / 10, 0.0)
     planner, learned = learn(bag.write())
     assert np.abs(planner.samples[:, 1] - 0.3).min() > 0.29
-    assert "1 steps at an impossible speed" in learned.left_out[0]
+    assert "1 steps that looked like jumps" in learned.left_out[0]
+
+
+def test_a_jump_between_sparse_poses_proves_no_ground(bag):
+    for time in range(1, 20):
+        bag.pose("/amcl_pose", time, "map", time / 5, 0.6 * (time > 9), stddev=0.2)
+    planner, _ = learn(bag.write())
+    assert np.abs(planner.samples[:, 1] - 0.3).min() > 0.29
 
 
 def test_poses_are_left_out_while_localisation_is_unsure(bag):

@@ -73,7 +73,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(table, content):
         ("x,y\n1,2\n,4\n", "line 3: x is ''"),
         ("x,y\n1,2\n#N/A,#N/A\n", "line 3 begins '#N/A'"),
         ("1,oops\n3,4\n5,6\n", "line 1: y is 'oops'"),
-        ("x,y\n1,2\n2e7,4\n", "line 3: x is '2e7', beyond the limit"),
+        ("x,y\n1,2\n9e7,4\n", "line 3: x is '9e7', beyond the limit"),
         ("x,y,yaw\n1,2,0\n3,4,0\n5,6", "line 4 has only 2 of 3 cells"),
         ("time stamp x y z\n0 1 2 3\n", "5 names for 4 columns"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", "line 2 has 4 cells"),
