@@ -1,5 +1,6 @@
 """A sheet of floor to draw on, and the ways to put it in a file or a window."""
 
+import io
 import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ Bounds = tuple[float, float, float, float]  # left, right, bottom and top, in me
 INK, FAINT = "#1f2933", "#7b8794"
 STILL_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 DPI = 150
+OCTREE = 2  # Image.Quantize.FASTOCTREE, which Pillow before 9.1 names otherwise
 WIDTH, TALLEST = 9.0, 8.0  # inches of floor
 LEFT, RIGHT, BELOW, ABOVE = 0.9, 0.35, 1.1, 0.95  # inches of margin
 
@@ -69,7 +71,7 @@ class Canvas:
 
     def caption(self, title: str, subtitle: str) -> None:
         for label, text in ((self._title, title[:80]), (self._subtitle, subtitle)):
-            lines = textwrap.fill(one_line(text), 125, max_lines=2)
+            lines = textwrap.fill(one_line(text), 125, max_lines=2, break_on_hyphens=False)
             label.set_text(lines.replace("$", r"\$"))  # A file's name is not a formula.
 
     def in_view(self, points: np.ndarray) -> np.ndarray:
@@ -89,6 +91,14 @@ class Canvas:
 
     def add_legend(self) -> None:
         self.figure.legend(loc="lower center", ncol=7, frameon=False, fontsize=9, labelcolor=INK)
+
+    def snapshot(self) -> Any:
+        """A Pillow image of 256 colours. An octree keeps those of small marks."""
+        from PIL import Image
+
+        buffer = io.BytesIO()
+        self.figure.savefig(buffer, format="tiff", dpi=100)
+        return Image.open(buffer).convert("RGB").quantize(method=OCTREE)
 
     def finish(self, path: Path | None) -> None:
         """Write the picture, or with no path show the window that it was made for."""

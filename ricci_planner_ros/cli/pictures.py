@@ -14,15 +14,17 @@ from ..core.plan import Plan
 from ..core.planner import Planner
 from ..core.survey import Survey, field_picture, lanes, survey
 from ..formats.maps import Map
-from .canvas import INK, Canvas, bounds_of
+from .canvas import FAINT, INK, Canvas
+from .parser import with_options
+from .views import around, whole
 
 FIELD, SAMPLE = ("#4f9fd1", "#e3f0f9"), "#1b4965"  # the field from cheap to dear
 PATH, WARNING, START, GOAL = "#d7263d", "#f49d1a", "#1a936f", "#7b4fb3"
-ISLANDS = ("#7b4fb3", "#1a936f", "#c2548a", "#8a6d3b", "#5c677d")
+OURS, THEIRS = "#9bd9bf", "#c9b1ea"  # the islands of the start and of the goal
+ISLANDS = ("#a07fd1", "#4dbb97", "#dc86b0", "#b89b68", "#8b96ab")
 WALL, UNKNOWN = (82, 96, 109, 255), (235, 238, 241, 255)
 MAX_SIDE = 1400  # pixels of field or map
 MAX_SPECKS = 20_000
-STRAY_SHARE = 0.01  # So little of the ground may be left outside the view if it lies far off.
 
 
 def overview(
@@ -34,10 +36,7 @@ def overview(
     """The field and samples, with the islands cut off from the largest, and narrow places."""
     ground, samples = survey(planner), planner.samples
     radius, islands = planner.settings.robot_radius, len(ground.island_areas)
-    shown = _without_strays(samples)
-    if backdrop:
-        shown = np.vstack([shown, _corners_near(backdrop, shown)])
-    canvas = Canvas(bounds_of(shown, 4 * radius), "", "", in_window)
+    canvas = Canvas(whole(planner, backdrop), "", "", in_window)
     outside = int((~canvas.in_view(samples)).sum())
     hidden = f" ({outside:,} far off, not shown)" if outside else ""
     canvas.caption(
@@ -58,7 +57,7 @@ def overview(
 def route(
     planner: Planner, start: ArrayLike, goal: ArrayLike, plan: Plan, backdrop: Map | None = None
 ) -> Canvas:
-    canvas = _around(planner, plan.points, *_verdict(plan))
+    canvas = Canvas(around(planner, plan.points), *_verdict(plan))
     draw_ground(canvas, planner, backdrop)
     if planner.settings.prefer_traffic or planner.settings.one_way:
         _draw_lanes(canvas, planner)
@@ -78,14 +77,15 @@ def refusal(
 ) -> Canvas:
     """The islands of the start and the goal, and the gap to drive once to join them."""
     ground, radius = survey(planner), planner.settings.robot_radius
-    canvas = _around(planner, np.array([start, goal, *(error.gap or ())]), "No path", str(error))
+    reason = with_options(str(error))
+    canvas = Canvas(around(planner, np.array([start, goal, *(error.gap or ())])), "No path", reason)
     draw_ground(canvas, planner, backdrop)
     reach = max(radius, planner.settings.goal_tolerance)
     shores = error.gap if error.gap and isinstance(error, NoRoute) else (start, goal)
     ours, theirs = (_island_at(ground, shore, reach) for shore in shores)
     if ours != theirs or ours < 0:
-        _draw_patch(canvas, ground.points[ground.island == ours], radius, START, "start's island")
-        _draw_patch(canvas, ground.points[ground.island == theirs], radius, GOAL, "goal's island")
+        _draw_patch(canvas, ground.points[ground.island == ours], radius, OURS, "start's island")
+        _draw_patch(canvas, ground.points[ground.island == theirs], radius, THEIRS, "goal's island")
         if error.gap:
             x, y = np.transpose(error.gap)
             canvas.axes.plot(x, y, ":o", color=PATH, lw=2.2, ms=4, zorder=6, label="gap")
@@ -105,9 +105,7 @@ def save_settling(
     path: Path,
 ) -> None:
     """A GIF of the traced steps, from the seed to the finished plan."""
-    from matplotlib.animation import PillowWriter
-
-    canvas = _around(planner, plan.points, "", "")
+    canvas = Canvas(around(planner, plan.points), "", "")
     draw_ground(canvas, planner, backdrop)
     if steps:
         canvas.axes.plot(*steps[0][1].T, color=INK, lw=0.9, zorder=5, label="seed")
@@ -118,12 +116,13 @@ def save_settling(
         (("Settling", f"{label}: {np.hypot(*np.diff(points, axis=0).T).sum():.2f} m"), points)
         for label, points in steps
     ]
-    writer = PillowWriter(fps=3)
-    with writer.saving(canvas.figure, str(path), dpi=90):
-        for caption, points in frames[:1] * 2 + frames + [(_verdict(plan), plan.points)] * 5:
-            canvas.caption(*caption)
-            line.set_data(*points.T)
-            writer.grab_frame()
+    images = []
+    for caption, points in [*frames, (_verdict(plan), plan.points)]:
+        canvas.caption(*caption)
+        line.set_data(*points.T)
+        images.append(canvas.snapshot())
+    pauses = [1000, *[350] * (len(images) - 2), 2500]  # ms; linger on the seed and the result
+    images[0].save(path, save_all=True, append_images=images[1:], duration=pauses, loop=0)
 
 
 def draw_ground(canvas: Canvas, planner: Planner, backdrop: Map | None = None) -> None:
@@ -132,7 +131,7 @@ def draw_ground(canvas: Canvas, planner: Planner, backdrop: Map | None = None) -
 
     if backdrop:
         _draw_map(canvas, backdrop)
-    field = field_picture(planner, MAX_SIDE)
+    field = field_picture(planner, MAX_SIDE, canvas.bounds)
     (x, y), (rows, columns) = field.origin, field.omega.shape
     radius = planner.settings.robot_radius
     pixels = LinearSegmentedColormap.from_list("field", FIELD)(field.omega / CONTRAST)
@@ -171,36 +170,6 @@ def _verdict(plan: Plan) -> tuple[str, str]:
     if plan.certified:
         return f"Certified path, {plan.length:.2f} m", f"proven clearance {plan.clearance:.3f} m"
     return f"Uncertified path, {plan.length:.2f} m", f"unproven stretches: {len(plan.unproven)}"
-
-
-def _around(planner: Planner, points: np.ndarray, title: str, subtitle: str) -> Canvas:
-    """A view of the points, and of the known ground as far again around them."""
-    radius, samples = planner.settings.robot_radius, planner.samples
-    low, high = points.min(axis=0), points.max(axis=0)
-    reach = max((high - low).max() / 2, 25 * radius)
-    nearby = samples[((samples > low - reach) & (samples < high + reach)).all(axis=1)]
-    return Canvas(bounds_of(np.vstack([points, nearby]), 4 * radius), title, subtitle)
-
-
-def _without_strays(points: np.ndarray) -> np.ndarray:
-    if not len(points):
-        return np.zeros((1, 2))
-    spared = int(np.ceil(STRAY_SHARE * len(points))) if len(points) > 10 else 0
-    ranked = np.sort(points, axis=0)
-    low, high = ranked[spared], ranked[-1 - spared]
-    reach = 2 * (high - low).max()
-    return points[((points >= low - reach) & (points <= high + reach)).all(axis=1)]
-
-
-def _corners_near(floor: Map, points: np.ndarray) -> np.ndarray:
-    """The corners of the map's free floor, but no further off than the points are wide."""
-    free = floor.free
-    columns, rows = (np.flatnonzero(free.cells.any(axis=axis)) for axis in (0, 1))
-    if not len(rows):
-        return points[:0]
-    corners = np.column_stack([columns[[0, -1]], rows[[0, -1]]]) * free.resolution + free.origin
-    reach = np.ptp(points, axis=0).max()
-    return corners.clip(points.min(axis=0) - reach, points.max(axis=0) + reach)
 
 
 def _at_most(rows: np.ndarray, count: int) -> np.ndarray:
@@ -248,12 +217,12 @@ def _draw_lanes(canvas: Canvas, planner: Planner) -> None:
     points, directions, one_way = lanes(planner)
     directions = directions / np.hypot(*directions.T)[:, None]
     cell = 14 / canvas.points_per_metre()  # m that an arrow takes up
-    for chosen, colour, label in ((~one_way, INK, "usual way"), (one_way, PATH, "one-way lane")):
+    for chosen, colour, label in ((~one_way, FAINT, "usual way"), (one_way, INK, "one-way lane")):
         rows = np.flatnonzero(chosen & canvas.in_view(points))
         rows = rows[np.unique(np.floor(points[rows] / cell) @ (1, 1j), return_index=True)[1]]
         if len(rows):
             canvas.axes.quiver(
-                *points[rows].T, *directions[rows].T, color=colour, pivot="mid", zorder=5,
+                *points[rows].T, *directions[rows].T, color=colour, pivot="mid", zorder=7,
                 angles="xy", scale_units="xy", scale=1.25 / cell, width=0.0022, headwidth=4,
             )  # fmt: skip
             canvas.key(label, colour, ">")

@@ -29,7 +29,7 @@ def test_a_plan_is_drawn_and_animated(run):
 
 def test_a_refusal_shows_both_islands_and_the_gap(run):
     assert run(f"plan east.csv apart.csv {BODY} --start 0 0 --goal 0 2 --plot p.png").status == 1
-    assert count("p.png", pictures.START) > count("p.png", pictures.GOAL) > 3000
+    assert count("p.png", pictures.OURS) > count("p.png", pictures.THEIRS) > 3000
     assert count("p.png", pictures.PATH) > 100
 
 
@@ -43,8 +43,9 @@ def test_show_colours_only_the_islands_that_are_cut_off(run):
 def test_a_stray_point_does_not_shrink_the_picture():
     planner = Planner(0.2)
     planner.add_track([(x, 0) for x in range(5)] + [(1e6, 1e6)])
-    left, right, _, _ = pictures.overview(planner, "").bounds
-    assert -2 < left < 0 < 4 < right < 6
+    (field,) = pictures.overview(planner, "").axes.images
+    for left, right in (field.axes.get_xlim(), field.get_extent()[:2]):
+        assert -2 < left < 0 < 4 < right < 6
 
 
 def test_a_name_with_dollars_stays_text(run):
