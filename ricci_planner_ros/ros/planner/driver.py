@@ -1,5 +1,6 @@
 """Carry out a goal_pose: send waypoints to the controller, and keep them valid."""
 
+import math
 import time
 from collections import deque
 
@@ -16,6 +17,7 @@ from .context import Context
 from .displays import Displays
 
 WATCH_PERIOD = 0.1  # s of wall time
+ANSWER_TIME = 2.0  # s of wall time for the controller to report on a path
 LASER_SILENCE = 2.0  # s without a scan, after which the robot counts as having no laser
 LEVELS = {Outcome.WAITING: DiagnosticStatus.WARN, Outcome.REFUSED: DiagnosticStatus.ERROR}
 
@@ -30,6 +32,7 @@ class Driver:
         self._last_stamp = 0  # ns; each path's stamp is its name, so no two may be equal
         self._sent: deque[int] = deque(maxlen=20)  # stamps of this mission's latest paths
         self._drive: tuple[str, str] = ("", "")  # the controller's news of the last of them
+        self._answer_due = math.inf  # s, monotonic
         self._reported: tuple[object, ...] = ()
         self._waypoints = context.publisher(Path, "waypoints", 1)
         self._status = context.publisher(DiagnosticStatus, "goal_status", LATCHED)
@@ -62,7 +65,7 @@ class Driver:
         self._goal_stamp, self._reported = nanoseconds(message.header.stamp), ()
         self._mission = Mission(context.planner, goal, context.operation.goal_patience)
         self._sent.clear()
-        self._drive = ("", "")
+        self._drive, self._answer_due = ("", ""), math.inf
         self._watch.reset()
         self._update()
 
@@ -72,7 +75,7 @@ class Driver:
         if values.get("state") == "cancelled" and values.get("path_stamp") in stamps:
             self.cancel(status.message)
         elif stamps and values.get("path_stamp") == stamps[-1]:
-            self._drive = values.get("state", ""), status.message
+            self._drive, self._answer_due = (values.get("state", ""), status.message), math.inf
             self._update()
 
     def _update(self) -> None:
@@ -90,6 +93,12 @@ class Driver:
             self._act(mission, mission.wait(now, str(error)))
             return
         (state, reason), self._drive = self._drive, ("", "")
+        if began > self._answer_due:  # Discovery may not have been done when the path was sent.
+            state, reason, self._answer_due = (
+                "failed",
+                "it did not answer; is it running?",
+                math.inf,
+            )
         poses = mission.update(
             now,
             (pose.x, pose.y),
@@ -109,7 +118,9 @@ class Driver:
             header = self._context.header()
             self._last_stamp = max(nanoseconds(header.stamp), self._last_stamp + 1)
             header.stamp = Time(nanoseconds=self._last_stamp).to_msg()
+            self._answer_due = math.inf
             if poses is not STOP:
+                self._answer_due = time.monotonic() + ANSWER_TIME
                 self._sent.append(self._last_stamp)
             self._waypoints.publish(self._context.paths.fill(poses, header))
         self._report(mission.state, mission.reason)
