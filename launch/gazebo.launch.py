@@ -1,4 +1,7 @@
-"""The planner and the controller on a robot in Gazebo. Needs ros_gz_sim and ros_gz_bridge."""
+"""The planner and the controller on a robot in Gazebo. Needs ros_gz_sim and ros_gz_bridge.
+
+It takes the arguments of robot.launch.py too, such as rviz and memory_file.
+"""
 
 import shlex
 from pathlib import Path
@@ -10,18 +13,12 @@ from launch.conditions import IfCondition
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
 
-from ricci_planner_ros.sim.sdf import ROBOT_RADIUS
-
-PACKAGE = "ricci_planner_ros"
-SHARE = get_package_share_path(PACKAGE)
+SHARE = get_package_share_path("ricci_planner_ros")
 ARGUMENTS = {
     "world": ("home", "home, maze, or an SDF file made by ricci-world"),
     "gui": ("true", "Show Gazebo's window"),
-    "rviz": ("false", "Start RViz, whose 2D Goal Pose tool sends the robot"),
-    "allow_unknown": ("true", "Take goals beyond proven ground, as the laser confirms the way"),
-    "memory_file": ("", "Where the planner keeps what it learns"),
+    "ricci_params_file": (str(SHARE / "config" / "gazebo.yaml"), "This package's parameters"),
 }
 
 
@@ -44,12 +41,6 @@ def gazebo(context: LaunchContext) -> list[Action]:
 
 
 def generate_launch_description() -> LaunchDescription:
-    robot = {"use_sim_time": True, "robot_radius": ROBOT_RADIUS}
-    planner = {
-        "scan_inf_is_free": True,
-        "allow_unknown": ParameterValue(LaunchConfiguration("allow_unknown"), value_type=bool),
-        "memory_file": ParameterValue(LaunchConfiguration("memory_file"), value_type=str),
-    }
     bridge = {"config_file": str(SHARE / "config" / "gazebo_bridge.yaml")}
     return LaunchDescription(
         [
@@ -59,21 +50,9 @@ def generate_launch_description() -> LaunchDescription:
             ),
             OpaqueFunction(function=gazebo),
             Node(package="ros_gz_bridge", executable="parameter_bridge", parameters=[bridge]),
-            Node(
-                package=PACKAGE,
-                executable="planner_node",
-                parameters=[robot, planner],
-                output="screen",
-            ),
-            Node(
-                package=PACKAGE, executable="controller_node", parameters=[robot], output="screen"
-            ),
-            Node(
-                package="rviz2",
-                executable="rviz2",
-                arguments=["-d", str(SHARE / "config" / "ricci.rviz")],
-                parameters=[{"use_sim_time": True}],
-                condition=IfCondition(LaunchConfiguration("rviz")),
+            IncludeLaunchDescription(
+                PythonLaunchDescriptionSource(str(SHARE / "launch" / "robot.launch.py")),
+                launch_arguments={"use_sim_time": "true"}.items(),
             ),
         ]
     )

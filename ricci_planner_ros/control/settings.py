@@ -17,7 +17,7 @@ class ControlSettings(Checked):
     )
     max_turn_acceleration: float = setting(3.0, "The same limit for turning.", "rad/s²", 0.1, 50.0)
     corner_cut: float = setting(
-        0.01, "How far the robot may aim inside a bend. More is faster.", "m", 0.002, 0.5
+        0.007, "How far the robot may aim inside a bend. More is faster.", "m", 0.002, 0.5
     )
     max_path_error: float | None = setting(
         None,

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import rclpy
+from lifecycle_msgs.msg import State
+from lifecycle_msgs.srv import GetState
 from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -114,3 +116,12 @@ class Graph:
             self._actions[name] = ActionClient(self.node, kind, name)
         self.until(self._actions[name].server_is_ready, f"the action {name}")
         return self._actions[name]
+
+    def await_planner(self, name: str = "ricci_planner") -> None:
+        """Wait until a planner node is active."""
+
+        def active() -> bool:
+            state = self.call(GetState, f"{name}/get_state").current_state
+            return bool(state.id == State.PRIMARY_STATE_ACTIVE)
+
+        self.until(active, f"{name} to become active")

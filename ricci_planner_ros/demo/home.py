@@ -1,0 +1,40 @@
+"""The demo in two acts: teach and repeat, then a door that has been shut."""
+
+from pathlib import Path
+
+from ..core.planner import Planner
+from . import scenarios
+from .graph import Graph
+from .picture import Act, draw
+from .report import report
+from .session import Session
+
+
+def play(folder: Path, gazebo: bool) -> bool:
+    memory, picture = folder / "home.ricci", folder / "demo.png"
+    with Graph(folder) as graph:
+        memory.unlink(missing_ok=True)
+        session = Session(graph, "home", gazebo=gazebo)
+        home = session.world
+        print("Act 1: the robot is led round a home once, then sent to five goals.", flush=True)
+        planner = session.start_planner(use_scan=False, memory_file=memory)
+        tour, errands = scenarios.teach_and_repeat(session)
+        planner.stop()  # It saves its memory as it shuts down.
+        taught = Planner.load(memory)
+        print(f"  {tour.length:.0f} m of track left {taught.sample_count} samples.")
+        succeeded = report(errands, home) and tour.succeeded
+
+        print("Act 2: the planner restarts with a laser, and a door has been shut.", flush=True)
+        planner = session.start_planner(memory_file=memory)
+        detour = scenarios.closed_door(session)
+        planner.stop()
+        succeeded &= report([detour], session.world)
+    first = "From its own track alone, it plans to five goals and drives there."
+    second = "Its laser proves more floor, and finds the door shut. It goes round."
+    acts = [
+        Act("Led around once", first, home, taught, errands),
+        Act("A door closes", second, home, Planner.load(memory), [detour], session.boxes),
+    ]
+    draw(acts, picture)
+    print(f"Picture: {picture}")
+    return succeeded

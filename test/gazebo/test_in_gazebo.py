@@ -1,0 +1,82 @@
+"""The real nodes in Gazebo, judged by the true pose and the contact sensor."""
+
+import math
+import signal
+
+import pytest
+
+pytest.importorskip("rclpy")
+
+from geometry_msgs.msg import Twist
+
+from ricci_planner_ros.demo import scenarios
+from ricci_planner_ros.demo.session import Session
+from ricci_planner_ros.ros.messages import status_values
+from ricci_planner_ros.sim.scenes import KITCHEN_DOOR
+from ricci_planner_ros.sim.truth import distance_to, length
+
+pytestmark = pytest.mark.gazebo
+
+
+def test_the_contact_sensor_reports_a_wall(graph):
+    session = Session(graph, "home", (0.7, 0.7, math.pi), gazebo=True)
+    assert not session.contacts
+    wheels, forward = graph.publisher(Twist, "cmd_vel"), Twist()
+    forward.linear.x = 0.2
+    graph.until(lambda: wheels.publish(forward) or session.contacts, "a contact")
+    session.pause(1.0)
+    assert session.poses[-1][0] == pytest.approx(0.3, abs=0.02)
+
+
+def test_led_around_once_it_reaches_five_goals(graph):
+    session = Session(graph, "home", gazebo=True)
+    session.start_planner(use_scan=False)
+    tour, errands = scenarios.teach_and_repeat(session)
+    for drive in (tour, *errands):
+        assert drive.succeeded, drive
+        assert drive.path_error < 0.05
+    assert not session.contacts
+
+
+def test_it_takes_the_other_door_and_stops_when_both_are_blocked(graph):
+    session = Session(graph, "home", scenarios.ERRANDS[-1], gazebo=True)
+    scenarios.remember_tour(session, goal_patience=5.0)
+    detour = scenarios.closed_door(session)
+    assert detour.succeeded, detour
+    assert distance_to(detour.paths[0], [(5.05, 4.0)]) < 0.5
+    assert distance_to(detour.trail[:, :2], [(5.05, sum(KITCHEN_DOOR[1::2]) / 2)]) < 0.5
+
+    trapped = scenarios.shut_in(session)
+    assert trapped.state == "refused", trapped
+    assert "obstacle" in trapped.reason
+    session.pause(2.0)
+    assert math.dist(session.poses[-1][:2], session.poses[-20][:2]) < 0.005
+    assert not session.contacts
+
+
+def test_it_crosses_a_maze_that_it_has_never_driven(graph):
+    drive = scenarios.explore(Session(graph, "maze", gazebo=True), scenarios.MAZE_EXIT)
+    assert drive.succeeded, drive
+
+
+def test_it_stands_while_the_planner_is_dead_and_goes_on_from_the_saved_memory(graph):
+    session = Session(graph, "home", gazebo=True)
+    memory, goal = graph.folder / "home.ricci", scenarios.ERRANDS[-1]
+    planner = scenarios.remember_tour(session, memory_file=memory, save_period=1.0)
+    graph.until(memory.exists, "a periodic save")
+    first = session.go(goal, until=lambda: session.poses[-1][0] > 2)
+    planner.stop(signal.SIGKILL)
+    killed = len(session.poses)
+    graph.until(lambda: status_values(session.controller[-1])["state"] == "failed")
+    assert "heartbeat" in session.controller[-1].message
+    session.pause(1.0)
+    stopped = len(session.poses)
+    session.pause(3.0)
+    session.start_planner(memory_file=memory)
+    positions = [pose[:2] for pose in session.poses]
+    assert distance_to(first.paths[-1], positions[killed:]).max() < 0.05
+    assert length(positions[stopped:]) < 0.01
+
+    second = session.go(goal)
+    assert second.succeeded, second
+    assert not session.contacts

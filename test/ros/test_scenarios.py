@@ -1,0 +1,50 @@
+"""The real planner and controller on the kinematic robot."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+pytest.importorskip("rclpy")
+
+from ricci_planner_ros.demo import scenarios
+from ricci_planner_ros.demo.session import Session
+from ricci_planner_ros.sim.scenes import START
+from ricci_planner_ros.sim.truth import distance_to
+
+
+def test_with_odometry_alone_it_returns_along_its_track_but_not_after_a_restart(graph):
+    session = Session(graph, "home", frame="odom")
+    memory, way_out = graph.folder / "odom.ricci", [START[:2], (2.0, 1.0), (1.5, 2.5), (1.5, 4.0)]
+    planner = session.start_planner(use_scan=False, memory_file=memory)
+    assert session.follow(way_out).succeeded
+    back = session.go(START)
+    assert back.succeeded, back
+    assert distance_to(way_out, back.trail[:, :2]).max() < 0.1
+
+    planner.stop()
+    session.start_planner(use_scan=False, memory_file=memory, goal_patience=1.0)
+    again = session.go((*way_out[-1], 0.0))
+    assert (again.state, again.length) == ("refused", 0)
+
+
+def test_it_goes_round_a_shut_door(graph):
+    session = Session(graph, "home", scenarios.ERRANDS[-1])
+    scenarios.remember_tour(session)
+    detour = scenarios.closed_door(session)
+    assert detour.succeeded, detour
+    assert distance_to(detour.paths[0], [(5.05, 4.0)]) < 0.5
+    assert distance_to(detour.trail[:, :2], [(5.05, 6.8)]) < 0.5
+
+
+def test_the_track_command_plans_and_drives(tmp_path):
+    pytest.importorskip("skfmm")
+    track = tmp_path / "track.csv"
+    np.savetxt(track, scenarios.tour()[:60], delimiter=",", header="x,y", comments="")
+    options = ["--requests", "5", "--drives", "2", "-o", tmp_path]
+    command = [sys.executable, "-m", "ricci_planner_ros.demo", "track", track, "home", *options]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Answered 5 of 5" in done.stdout
+    assert done.stdout.count("arrived") == 2
