@@ -6,7 +6,6 @@ import numpy as np
 
 from .atlas import Atlas
 from .geometry import NO_POINTS, best_per_group, segment_clearance
-from .tiles import CELLS
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +30,7 @@ def tie(atlas: Atlas, point: complex, clearance: float, reach: float, is_start: 
         reach = min(reach, ground.radius)
     joinable = 1.5 * ground.radius
     slots = tiles.near(np.array([point]), max(reach, joinable) + tiles.pitch)
-    tile, place = np.nonzero(atlas.links.price.data[slots])
-    cells = slots[tile] * CELLS + place
+    cells = atlas.links.cells_in(slots)
     steps = ground.nodes(cells) - point
     distance = np.abs(steps)
     near = distance <= max(reach, joinable)

@@ -84,9 +84,6 @@ class Ground:
     def nodes(self, index: np.ndarray) -> np.ndarray:
         return self.tiles.point_of(index) + self.node_offset.flat[index]
 
-    def all_nodes(self) -> np.ndarray:
-        return np.flatnonzero(self.node_clearance.data[: self.tiles.count])
-
     def lower_bound(self, patch: Patch) -> np.ndarray:
         """A quick bound on clearance from the lattice alone; tight except along ridges.
 

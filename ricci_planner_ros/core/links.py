@@ -44,6 +44,11 @@ class Links:
         for batch in batches(slots):
             self._update_weights(batch)
 
+    def cells_in(self, slots: np.ndarray) -> np.ndarray:
+        """The cells of these tiles that have a node."""
+        tile, place = np.nonzero(self.ground.node_clearance.data[slots])
+        return slots[tile] * CELLS + place
+
     def search(self, slots: np.ndarray, start: int, goal: int) -> np.ndarray | None:
         """The cheapest chain of cells from `start` to `goal` within some sorted tiles."""
         count = len(slots)
@@ -66,16 +71,14 @@ class Links:
 
     def _update_prices(self, slots: np.ndarray) -> None:
         ground = self.ground
-        tile, place = np.nonzero(ground.node_clearance.data[slots])
-        index = slots[tile] * CELLS + place
+        index = self.cells_in(slots)
         doubt = np.maximum(ground.doubt.flat[index].astype(float) * 1.25 - 0.25, 0) ** 2
         self.price.data[slots] = 0
         self.price.flat[index] = self.metric.scale(ground.nodes(index)) + DOUBT_PRICE * doubt
 
     def _update_weights(self, slots: np.ndarray) -> None:
         ground, pitch = self.ground, self.tiles.pitch
-        tile, place = np.nonzero(self.price.data[slots])
-        here = slots[tile] * CELLS + place
+        here = self.cells_in(slots)
         there = self.tiles.shifted(here, STEPS)
         offset, clearance = ground.node_offset.flat, ground.node_clearance.flat
         steps = offset[there] - offset[here, None] + (as_points(STEPS) * pitch).astype(np.complex64)
@@ -94,4 +97,4 @@ class Links:
             tolled = np.minimum(weights[node, step] * toll, FORBIDDEN / 2)
             weights[node, step] = np.where(allowed, tolled, FORBIDDEN)
         self.weight.data[slots] = np.inf
-        self.weight.data[slots[tile], place] = np.where(linked, weights, np.inf)
+        self.weight.data[here >> 6, here & 63] = np.where(linked, weights, np.inf)

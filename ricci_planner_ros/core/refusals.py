@@ -14,8 +14,9 @@ from .errors import (
     StartBlocked,
     StartUnknown,
 )
+from .gaps import Shores
 from .geometry import pair, to_xy, tree_of, words
-from .tiles import CELLS
+from .tiles import disc
 
 _BRIDGE_HINT = "; allow_unknown can bridge the gap, without proof"
 
@@ -39,7 +40,7 @@ def off_ground(atlas: Atlas, point: complex, is_start: bool, reach: float) -> Pl
             f"{ground.required:.2f} m: they are too few, or were left by something smaller"
         )
     slots = atlas.tiles.ring(atlas.regions.slot[[np.nanargmin(hubs)]])
-    nodes = ground.nodes(_cells_in(slots, atlas.links.price.data[slots] > 0))
+    nodes = ground.nodes(atlas.links.cells_in(slots))
     nearest = nodes[np.abs(nodes - point).argmin()]
     limit = "the robot's radius" if is_start else "tolerance"
     return unknown(
@@ -58,21 +59,22 @@ def no_route(atlas: Atlas, start: End, goal: End) -> NoRoute:
         return Forbidden(
             f"every known route from {words(start.point)} to {words(goal.point)} {rules(atlas)}"
         )
-    sizes = np.bincount(islands)
-    ours, theirs = (_shore(atlas, islands == i[sizes[i].argmax()]) for i in (here, there))
-    culprit = _blocking_obstacle(atlas, ours, theirs)
+    sizes, shores = np.bincount(islands), Shores(atlas, islands)
+    ours, theirs = (int(labels[sizes[labels].argmax()]) for labels in (here, there))
+    culprit = _blocking_obstacle(atlas, shores.of(ours), shores.of(theirs))
     if culprit is not None:
-        ends = [shore[np.abs(shore - culprit).argmin()] for shore in (ours, theirs)]
+        near, far = (s[np.abs(s - culprit).argmin()] for s in (shores.of(ours), shores.of(theirs)))
         return Obstructed(
             f"an obstacle at {words(culprit)} blocks the known way to the goal, and there is no "
-            f"other; proven ground stops for {abs(ends[1] - ends[0]):.2f} m",
-            gap=(pair(ends[0]), pair(ends[1])),
+            f"other; proven ground stops for {abs(far - near):.2f} m",
+            gap=(pair(near), pair(far)),
         )
-    distance, nearest = tree_of(theirs).query(to_xy(ours))
-    near, far = ours[distance.argmin()], theirs[nearest[distance.argmin()]]
+    gaps = shores.gaps(ours, theirs)
+    near, far = max(gaps, key=lambda ends: abs(ends[1] - ends[0]))
+    which = "the gap" if len(gaps) == 1 else f"the widest of {len(gaps)} gaps"
     return NoRoute(
-        f"no known ground joins the start to the goal: the narrowest gap is {distance.min():.2f} m "
-        f"wide, from {words(near)} to {words(far)}{_hint(atlas)}",
+        f"no known ground joins the start to the goal: {which} is {abs(far - near):.2f} m wide, "
+        f"from {words(near)} to {words(far)}{_hint(atlas)}",
         gap=(pair(near), pair(far)),
     )
 
@@ -90,25 +92,18 @@ def _hint(atlas: Atlas) -> str:
     return "" if atlas.samples.settings.allow_unknown else _BRIDGE_HINT
 
 
-def _cells_in(slots: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    tile, place = np.nonzero(chosen)
-    return slots[tile] * CELLS + place
-
-
-def _shore(atlas: Atlas, rows: np.ndarray) -> np.ndarray:
-    """The nodes of some regions that lack a link, and so lie on their edge."""
-    slots = np.unique(atlas.regions.slot[rows])
-    on_edge = (atlas.links.weight.data[slots] == np.inf).any(axis=2)
-    return atlas.ground.nodes(_cells_in(slots, rows[atlas.regions.of_cell.data[slots]] & on_edge))
-
-
 def _blocking_obstacle(atlas: Atlas, ours: np.ndarray, theirs: np.ndarray) -> complex | None:
-    """A point of an obstacle that stands on samples and borders our island, if there is one."""
-    reach = 2 * atlas.ground.horizon
-    points = atlas.obstacles.near(np.concatenate([ours, theirs]), reach)
-    points = points[atlas.samples.occupied(atlas.tiles.index_of(points))]
-    to_ours, to_theirs = (tree_of(shore).query(to_xy(points))[0] for shore in (ours, theirs))
-    if not (to_ours < reach).any():
+    """A point of an obstacle that intrudes on known ground beside our island, if there is one."""
+    ground, reach = atlas.ground, 2 * atlas.ground.horizon
+    points = atlas.obstacles.near(ours, reach)
+    points = points[tree_of(ours).query(to_xy(points), distance_upper_bound=reach)[0] < reach]
+    if not len(points):
         return None
-    bordering = np.flatnonzero(to_ours < reach)
-    return complex(points[bordering[to_theirs[bordering].argmin()]])
+    to_theirs = tree_of(theirs).query(to_xy(points))[0]
+    index = atlas.tiles.index_of(points)
+    centre, radius = atlas.discs.around(index, ((0, 0), *disc(3)))
+    apart = np.abs(centre - (points - atlas.tiles.point_of(index))[:, None])
+    depth = np.where(radius > 0, radius - apart, -np.inf).max(axis=1)
+    # Walls graze known ground everywhere, so a graze counts only right between the two islands.
+    intrudes = (depth > ground.radius / 8) | (depth > -ground.padding / 2) & (to_theirs < reach / 2)
+    return complex(points[intrudes][to_theirs[intrudes].argmin()]) if intrudes.any() else None

@@ -8,6 +8,7 @@ import numpy as np
 from . import refusals
 from .atlas import Atlas
 from .certificate import Certificate
+from .chords import straighten
 from .ends import End, tie
 from .errors import Forbidden, PlanningCancelled, PlanningTimeout
 from .flow import Trace, anneal
@@ -78,7 +79,7 @@ class Request:
                 f"{refusals.rules(atlas)}",
                 gap=(pair(goal.point), pair(start.point)),
             )
-        nodes = atlas.ground.nodes(cells)
+        nodes = straighten(atlas.links, cells)
         return np.concatenate([start.beyond(cells[0]), nodes, goal.beyond(cells[-1])])
 
     def settle(self, seed: np.ndarray, previous: np.ndarray | None) -> tuple[np.ndarray, float]:
