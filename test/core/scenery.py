@@ -1,0 +1,32 @@
+"""Small worlds and planners that the core's tests share."""
+
+import numpy as np
+
+from ricci_planner_ros import Planner
+from ricci_planner_ros.sim.robot import Robot, RobotModel
+from ricci_planner_ros.sim.truth import walk
+
+R = 0.2
+
+
+def sampled(world, density=100, seed=0, **settings):
+    planner = Planner(R, **settings)
+    planner.add_samples(world.sample(int(density * world.area(R)), R, np.random.default_rng(seed)))
+    return planner
+
+
+def tracked(*tracks, **settings):
+    planner = Planner(R, **settings)
+    for corners in tracks:
+        planner.add_track(walk(corners, 0.1))
+    return planner
+
+
+def lattice(width, height, step=0.1):
+    return np.mgrid[0 : width + 1e-9 : step, 0 : height + 1e-9 : step].reshape(2, -1).T
+
+
+def scan_of(world, pose, time=0.0, seed=0, **model):
+    robot = Robot(world, pose, RobotModel(**{"laser_range": 20.0, **model}), seed)
+    robot.time = time
+    return robot.scan()
