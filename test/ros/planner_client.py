@@ -40,7 +40,7 @@ class Client:
             parameters |= {"samples_file": str(file), "samples_are_track": track is not None}
         if namespace:
             ros_args += ("-r", f"__ns:={namespace}")
-        usual = {"robot_radius": 0.2, "pose_source": "pose_with_covariance", "pose_timeout": 600.0}
+        usual = {"robot_radius": 0.2, "pose_source": "pose_with_covariance", "pose_timeout": 900.0}
         self.frame = parameters.get("global_frame", "map")
         self.process = graph.start("planner_node", *ros_args, **usual | parameters)
         self._diagnostics = graph.record(DiagnosticArray, "/diagnostics")
@@ -85,16 +85,26 @@ class Client:
             topic = f"{self.namespace}/amcl_pose"
             self._poses = self.graph.publisher(PoseWithCovarianceStamped, topic, 200)
             self._time = self.now() - 300
+            while self.diagnostics()["pose age (s)"] == "inf":  # The first may be lost.
+                self._report(places[0], stddev, period)
         for place in places:
-            self._time += period
-            pose = stamped(*place, frame=self.frame, time=self._time)
-            message = PoseWithCovarianceStamped(header=pose.header)
-            message.pose.pose = pose.pose
-            message.pose.covariance[[0, 7]] = stddev**2
-            self._poses.publish(message)
-            self.graph.spin(0.002)
+            self._report(place, stddev, period)
         if wait:
             self.diagnostics(fresh=2)
+
+    def _report(self, place, stddev, period):
+        self._time += period
+        pose = stamped(*place, frame=self.frame, time=self._time)
+        message = PoseWithCovarianceStamped(header=pose.header)
+        message.pose.pose = pose.pose
+        message.pose.covariance[[0, 7]] = stddev**2
+        self._poses.publish(message)
+        self.graph.executor.spin_once(timeout_sec=min(period, 0.005))
+
+    def stand(self, place, around):
+        """Report one place just before and just after a time."""
+        self._time = around - 0.2
+        self.drive([place] * 3, period=0.1, wait=False)
 
     def give(self, xy):
         poses = [messages.to_pose(x, y) for x, y in xy]

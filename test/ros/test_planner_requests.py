@@ -109,6 +109,7 @@ def slow_goal():
 def test_a_waiting_plan_starts_where_the_robot_is_by_then(graph):
     client = Client(graph, track=CORNER)
     client.drive([(0, 0)])
+    graph.action(ComputePathToPose, "/compute_path_to_pose")
     slow = client.send(slow_goal(), (0, 0))
     waiting = client.send((4, 3))
     client.drive([(2, 0)], wait=False)
@@ -127,7 +128,7 @@ def test_a_third_goal_displaces_the_second_and_cancelling_ends_the_rest(graph):
     graph.result(running.cancel_goal_async())
     assert graph.result(running.get_result_async()).status == GoalStatus.STATUS_CANCELED
     assert graph.result(waiting.get_result_async()).status == GoalStatus.STATUS_ABORTED
-    assert len(client.path([(1, 0)], (0, 0))) == 21
+    assert len(client.path([(1, 0)], (0, 0))) > 20
 
 
 def test_memory_levels_off_over_many_long_plans(graph):

@@ -1,0 +1,147 @@
+"""What the node learns as the robot moves, and how it keeps it."""
+
+import numpy as np
+import pytest
+
+pytest.importorskip("rclpy")
+
+from planner_client import CORNER, Client
+from std_srvs.srv import SetBool
+
+from ricci_planner_ros import Planner
+
+
+def line(start, stop, y=0.0):
+    return [(x, y) for x in np.linspace(start, stop, round(abs(stop - start) / 0.1) + 1)]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    planner = Planner(0.2)
+    planner.frame, planner.site = "map", "depot"
+    planner.add_track(CORNER)
+    planner.save(tmp_path / "memory.npz")
+    return tmp_path / "memory.npz"
+
+
+@pytest.mark.parametrize(("jump", "period"), [(3.0, 0.1), (0.6, 0.1), (0.6, 1.0)])
+def test_no_samples_along_a_jump_of_localisation(graph, jump, period):
+    client = Client(graph)
+    client.drive(line(0, 1) + line(1, 0, y=jump), period=period)
+    client.refuses((0, 0), code=208)
+    assert len(client.path((1, jump))) > 15
+
+
+def test_learning_pauses_while_unsure_and_on_request(graph):
+    client = Client(graph)
+    client.drive(line(0, 1))
+    known = client.sample_count()
+    client.drive(line(1, 2), stddev=2.0)
+    assert "unsure" in client.diagnostics()["message"]
+    assert graph.call(SetBool, f"{client.name}/collect", SetBool.Request(data=False)).success
+    client.drive(line(2, 3))
+    assert client.sample_count() == known
+    assert graph.call(SetBool, f"{client.name}/collect", SetBool.Request(data=True)).success
+    client.drive(line(3, 4))
+    assert len(client.path((3, 0))) > 15
+    client.refuses((0, 0), code=208, says="gap is 1.9")
+
+
+def test_with_tf_it_learns_until_amcl_is_unsure(graph):
+    tf2_ros = pytest.importorskip("tf2_ros")
+    from geometry_msgs.msg import PoseWithCovarianceStamped, TransformStamped
+    from planner_client import stamped
+
+    from ricci_planner_ros.ros.messages import LATCHED
+
+    client = Client(graph, pose_source="tf")
+    broadcaster = tf2_ros.TransformBroadcaster(graph.node)
+    graph.until(broadcaster.pub_tf.get_subscription_count, "a listener on /tf")
+
+    def drive(places):
+        for x, _ in places:
+            header = stamped(0, 0, time=client.now()).header
+            moved = TransformStamped(header=header, child_frame_id="base_link")
+            moved.transform.translation.x = x
+            broadcaster.sendTransform(moved)
+            graph.spin(0.25)
+        return int(client.diagnostics(fresh=2)["samples"])
+
+    known = drive(line(0, 1))
+    assert len(client.path((0, 0))) > 20
+    lost = PoseWithCovarianceStamped()
+    lost.pose.covariance[0] = 9.0
+    graph.publisher(PoseWithCovarianceStamped, "amcl_pose", LATCHED).publish(lost)
+    graph.until(lambda: "unsure" in client.diagnostics()["message"], "the pause")
+    assert drive(line(1, 2)) == known
+
+
+def test_the_memory_is_saved_periodically_on_request_and_at_shutdown(graph, tmp_path):
+    file = tmp_path / "new folder" / "memory.npz"
+    client = Client(graph, memory_file=str(file), site="home", save_period=0.1)
+    client.drive(line(0, 1))
+    graph.until(lambda: file.exists() and Planner.load(file).sample_count == 11, "a save")
+    assert client.set("save_period", 1000.0).successful
+    client.drive(line(1, 2))
+    assert client.command("save_memory").success
+    assert Planner.load(file).sample_count == 21
+    client.drive(line(2, 3))
+    assert client.process.stop() == 0
+    assert Planner.load(file).site == "home"
+    assert len(Client(graph, memory_file=str(file)).path((3, 0), (0, 0))) > 60
+
+
+def test_a_memory_in_odom_does_not_outlive_the_node(graph, tmp_path):
+    settings = {"global_frame": "odom", "memory_file": str(tmp_path / "memory.npz")}
+    client = Client(graph, **settings)
+    client.drive(line(0, 2))
+    assert "every run" in client.command("save_memory").message
+    assert client.process.stop() == 0
+    assert Client(graph, **settings).sample_count() == 0
+
+
+@pytest.mark.parametrize(
+    ("fault", "says"),
+    [
+        ({"global_frame": "floor2"}, "frame 'map'"),
+        ({"site": "home"}, "site 'depot'"),
+        ({}, "damaged"),
+    ],
+)
+def test_a_memory_that_cannot_be_used_is_never_overwritten(graph, saved, fault, says):
+    if not fault:
+        saved.write_bytes(saved.read_bytes()[:-200])
+    before = saved.read_bytes()
+    client = Client(graph, autostart=False, memory_file=str(saved), save_period=0.1, **fault)
+    assert not client.transition("configure")
+    assert client.state() == "unconfigured"
+    client.process.stop()
+    assert says in client.process.output
+    assert saved.read_bytes() == before
+
+
+def test_forgetting_keeps_a_backup(graph, saved):
+    client = Client(graph, memory_file=str(saved))
+    at_start = client.sample_count()
+    client.drive(line(10, 11))
+    assert "woke up 6.00 m off known ground" in client.diagnostics()["message"]
+
+    def backup_of(reply):
+        assert reply.success, reply.message
+        return Planner.load(reply.message.split("the backup is ")[1]).sample_count
+
+    assert not client.command("forget_region").success
+    assert client.set("region_to_forget", "2 0 0.45").successful
+    assert backup_of(client.command("forget_region")) == at_start + 11
+    client.refuses((4, 3), (0, 0), code=208)
+    assert backup_of(client.command("forget_session")) == at_start + 2
+    assert client.sample_count() == Planner.load(saved).sample_count == at_start - 9
+    assert backup_of(client.command("forget_all")) == at_start - 9
+    assert client.sample_count() == 0
+
+
+def test_at_the_cap_it_says_so_and_keeps_what_it_knew(graph):
+    client = Client(graph, max_samples=11)
+    client.drive(line(0, 3))
+    assert "memory is full" in client.diagnostics()["message"]
+    assert len(client.path((1, 0), (0, 0))) > 20
