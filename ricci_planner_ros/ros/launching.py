@@ -1,0 +1,85 @@
+"""What the launch files share."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ament_index_python.packages import get_package_share_directory
+from launch import LaunchContext
+from launch.actions import DeclareLaunchArgument
+from launch.substitutions import TextSubstitution
+from launch_ros.actions import Node
+from launch_ros.descriptions import ParameterValue
+
+from ..core.schema import REQUIRED, describe
+from ..core.settings import Settings
+from .planner.settings import SourceSettings
+
+PACKAGE = "ricci_planner_ros"
+# These can be given on the command line, and then overrule the parameter file.
+SHORTCUTS = [
+    entry
+    for entry in (*describe(Settings), *describe(SourceSettings))
+    if entry.name
+    in ("robot_radius", "memory_file", "site", "samples_file", "samples_are_track", "seed_from_map")
+]
+
+
+def arguments() -> list[DeclareLaunchArgument]:
+    parameters = str(Path(get_package_share_directory(PACKAGE), "config", "ricci.yaml"))
+    return [
+        *(
+            DeclareLaunchArgument(
+                entry.name,
+                default_value="",
+                description=entry.help
+                + " Required here or in ricci_params_file." * (entry.default is REQUIRED),
+            )
+            for entry in SHORTCUTS
+        ),
+        DeclareLaunchArgument(
+            "ricci_params_file", default_value=parameters, description="This package's parameters."
+        ),
+        DeclareLaunchArgument("namespace", default_value="", description="Applies to tf too."),
+        DeclareLaunchArgument("use_sim_time", default_value="false", description="Follow /clock."),
+    ]
+
+
+def placement(
+    context: LaunchContext,
+    parameters: Sequence[Any] = (),
+    remappings: Sequence[tuple[str, str]] = (),
+) -> dict[str, Any]:
+    """Keywords for a Node in the robot's namespace, on its clock and its tf topics."""
+    given = context.launch_configurations
+    return {
+        "namespace": given["namespace"],
+        "parameters": [*parameters, {"use_sim_time": given["use_sim_time"].lower() == "true"}],
+        "remappings": [("/tf", "tf"), ("/tf_static", "tf_static"), *remappings],
+        "output": "screen",
+    }
+
+
+def node(
+    context: LaunchContext,
+    executable: str,
+    role: Mapping[str, bool] | None = None,
+    name: str | None = None,
+) -> Node:
+    given = context.launch_configurations
+    if not Path(given["ricci_params_file"]).is_file():  # launch_ros would only warn.
+        raise RuntimeError(f"ricci_params_file {given['ricci_params_file']!r} is not a file")
+    shortcuts = {
+        entry.name: ParameterValue([TextSubstitution(text=text)], value_type=entry.kind)
+        for entry in SHORTCUTS
+        if (text := given[entry.name])
+    }
+    parameters = [given["ricci_params_file"], {**shortcuts, **(role or {})}]
+    return Node(
+        package=PACKAGE,
+        executable=executable,
+        name=name,
+        # Time for the last save, before launch resorts to SIGTERM and SIGKILL.
+        sigterm_timeout="30",
+        **placement(context, parameters),
+    )
