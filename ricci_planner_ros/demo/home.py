@@ -11,9 +11,9 @@ from .session import Session
 
 
 def play(folder: Path, gazebo: bool) -> bool:
-    memory, picture = folder / "home.ricci", folder / "demo.png"
-    with Graph(folder) as graph:
-        memory.unlink(missing_ok=True)
+    memory, picture = folder / "home.npz", folder / "demo.png"
+    memory.unlink(missing_ok=True)
+    with Graph(folder / "act1") as graph:
         session = Session(graph, "home", gazebo=gazebo)
         home = session.world
         print("Act 1: the robot is led round a home once, then sent to five goals.", flush=True)
@@ -24,7 +24,10 @@ def play(folder: Path, gazebo: bool) -> bool:
         print(f"  {tour.length:.0f} m of track left {taught.sample_count} samples.")
         succeeded = report(errands, home) and tour.succeeded
 
-        print("Act 2: the planner restarts with a laser, and a door has been shut.", flush=True)
+    print("Act 2: the planner restarts with a laser, and a door has been shut.", flush=True)
+    with Graph(folder / "act2") as graph:
+        # Slower: time that runs fast would make every replan seem late.
+        session = Session(graph, "home", session.poses[-1], gazebo, speed=2.0)
         planner = session.start_planner(memory_file=memory)
         detour = scenarios.closed_door(session)
         planner.stop()

@@ -116,7 +116,7 @@ class Session:
         self.graph.until(lambda: self.time >= end, "the clock", timeout=60 + 10 * duration)
 
     def start_planner(self, **parameters: Any) -> Process:
-        """Returns once the planner hears the clock and the robot."""
+        """Returns once the planner hears the clock, the robot and its laser."""
         self.pause(0.5)  # For the last words of an earlier planner to arrive.
         self.planner.clear()
         self._health.clear()
@@ -125,8 +125,11 @@ class Session:
         )
 
         def ready() -> bool:
-            ages = [messages.status_values(m.status[0])["pose age (s)"] for m in self._health]
-            return any(abs(float(age)) < 0.5 for age in ages) and bool(self.planner)
+            if not (self._health and self.planner):
+                return False
+            health = messages.status_values(self._health[-1].status[0])
+            sees = int(health["laser hits"]) > 0 or not parameters.get("use_scan", True)
+            return sees and abs(float(health["pose age (s)"])) < 0.5
 
         self.graph.until(lambda: ready() and self._goals.get_subscription_count(), "the planner")
         return planner

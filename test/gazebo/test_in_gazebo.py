@@ -29,7 +29,7 @@ def test_the_contact_sensor_reports_a_wall(graph):
 
 
 def test_led_around_once_it_reaches_five_goals(graph):
-    session = Session(graph, "home", gazebo=True)
+    session = Session(graph, "home", gazebo=True, speed=3.0)
     session.start_planner(use_scan=False)
     tour, errands = scenarios.teach_and_repeat(session)
     for drive in (tour, *errands):
@@ -61,7 +61,7 @@ def test_it_crosses_a_maze_that_it_has_never_driven(graph):
 
 def test_it_stands_while_the_planner_is_dead_and_goes_on_from_the_saved_memory(graph):
     session = Session(graph, "home", gazebo=True)
-    memory, goal = graph.folder / "home.ricci", scenarios.ERRANDS[-1]
+    memory, goal = graph.folder / "home.npz", scenarios.ERRANDS[-1]
     planner = scenarios.remember_tour(session, memory_file=memory, save_period=1.0)
     graph.until(memory.exists, "a periodic save")
     first = session.go(goal, until=lambda: session.poses[-1][0] > 2)

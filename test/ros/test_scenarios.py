@@ -8,7 +8,8 @@ import pytest
 
 pytest.importorskip("rclpy")
 
-from ricci_planner_ros.demo import scenarios
+from ricci_planner_ros.core.errors import InputError
+from ricci_planner_ros.demo import routes, scenarios
 from ricci_planner_ros.demo.session import Session
 from ricci_planner_ros.sim.scenes import START
 from ricci_planner_ros.sim.truth import distance_to
@@ -16,7 +17,7 @@ from ricci_planner_ros.sim.truth import distance_to
 
 def test_with_odometry_alone_it_returns_along_its_track_but_not_after_a_restart(graph):
     session = Session(graph, "home", frame="odom")
-    memory, way_out = graph.folder / "odom.ricci", [START[:2], (2.0, 1.0), (1.5, 2.5), (1.5, 4.0)]
+    memory, way_out = graph.folder / "odom.npz", [START[:2], (2.0, 1.0), (1.5, 2.5), (1.5, 4.0)]
     planner = session.start_planner(use_scan=False, memory_file=memory)
     assert session.follow(way_out).succeeded
     back = session.go(START)
@@ -48,3 +49,12 @@ def test_the_track_command_plans_and_drives(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Answered 5 of 5" in done.stdout
     assert done.stdout.count("arrived") == 2
+
+
+def test_a_route_is_its_two_ends_and_a_bad_line_is_named(tmp_path):
+    file = tmp_path / "routes.txt"
+    file.write_text("[(1, 2), (0, 0), (3, 4.5)]\n\n")
+    np.testing.assert_array_equal(routes.read_ends(file), [[(1, 2), (3, 4.5)]])
+    file.write_text("[(1, 2), (3, 4)]\nfrom here to there\n")
+    with pytest.raises(InputError, match="line 2"):
+        routes.read_ends(file)
