@@ -28,6 +28,7 @@ from .scans import LaserSettings, ScanSource
 from .velocity import VelocitySettings, to_twist
 
 STOP_REPEATS = 5  # zero commands after a drive; then cmd_vel is left to others
+LONGEST_PREDICTION = 0.25  # s; the present command says little about an older pose
 LEVELS = {
     State.BLOCKED: DiagnosticStatus.WARN,
     State.REJECTED: DiagnosticStatus.ERROR,
@@ -144,7 +145,8 @@ class ControllerNode(Node):
     def _pose(self) -> Pose:
         """The last pose, carried on to the present."""
         pose = self._poses.current()
-        return advance(pose.planar, self._follower.command, max(self._poses.now() - pose.time, 0))
+        age = min(max(self._poses.now() - pose.time, 0.0), LONGEST_PREDICTION)
+        return advance(pose.planar, self._follower.command, age)
 
     def _stop(self, state: State, reason: str) -> None:
         if self._follower.active or self._stops_owed:
