@@ -52,7 +52,7 @@ class Atlas:
         learned = tiles.point_of(self.discs.update(self.samples.take_changes()))
         ground.rim.update(learned)
         reach = self.samples.widest + ground.horizon + tiles.pitch
-        remeasure = np.union1d(tiles.near(learned, reach), self._near_changed_obstacles())
+        remeasure = np.union1d(tiles.near(learned, reach), self._near_changed_obstacles(learned))
         moved = tiles.point_of(ground.update(np.union1d(remeasure, new)))
         self.field.update(np.union1d(tiles.near(moved, SIDE * tiles.pitch), new))
         relink = tiles.near(moved, 5 * tiles.pitch)
@@ -62,12 +62,11 @@ class Atlas:
         self.links.update(relink)
         self.regions.update(relink)
 
-    def _near_changed_obstacles(self) -> np.ndarray:
+    def _near_changed_obstacles(self, learned: np.ndarray) -> np.ndarray:
         tiles = self.tiles
-        reach = self.ground.horizon + self.ground.padding + 2 * tiles.pitch
-        hits, boxes = self.obstacles.take_changes()
-        slots = [tiles.near(hits, reach)]
-        for box in boxes:
+        reach = self.ground.horizon + self.ground.padding + tiles.pitch
+        slots = [tiles.near(self.ground.sort_hits(learned), reach)]
+        for box in self.obstacles.take_changes():
             middles = tiles.origin.data[tiles.slots] + (4 + 4j) * tiles.pitch
             slots.append(tiles.slots[within_box(middles, box, reach + 4 * tiles.pitch)])
         return np.concatenate(slots)

@@ -53,6 +53,17 @@ class Discs:
         centre, radius = self.at(self.tiles.shifted(index, offsets))
         return centre + (as_points(offsets) * self.tiles.pitch).astype(np.complex64), radius
 
+    def depth(self, points: np.ndarray, index: np.ndarray, reach: float) -> np.ndarray:
+        """How deep points lie in any disc centred within `reach`; negative outside them all."""
+        offsets = ((0, 0), *disc(round(reach / self.tiles.pitch + 1.42, 1)))
+        others = self.tiles.shifted(index, offsets)
+        point, other = np.nonzero(self.source.flat[others])
+        centre, radius = self.at(others[point, other])
+        centre = centre + self.tiles.point_of(others[point, other])
+        depth = np.full(others.shape, -np.inf)
+        depth[point, other] = radius - np.abs(centre - points[point])
+        return depth.max(axis=1)
+
     def doubt(self, index: np.ndarray) -> np.ndarray:
         """0 where loose samples lie about as thick as is usual nearby, up to 1 where far thinner.
 

@@ -18,6 +18,8 @@ class Fan:
 
     def __init__(self, scan: Scan, settings: Settings) -> None:
         self.scan, self.settings = scan, settings
+        # The extra lets the next scans' noise fall short of the ground, and so rebuild nothing.
+        self.margin = settings.scan_margin + settings.robot_radius / 8  # m
         self.hits = scan.hits(settings.scan_reach + settings.robot_radius)
         usable, ranges = scan.returned, scan.ranges
         if settings.scan_inf_is_free:
@@ -42,9 +44,13 @@ class Fan:
         if not len(self._reach):
             return np.zeros(len(points), bool)
         near = rays[through]
-        margin = self.settings.scan_margin + self.settings.robot_radius / 8
-        through[through] = np.abs(near) + margin < self._depths[self._wedge_of(near)]
+        through[through] = np.abs(near) + self.margin < self._depths[self._wedge_of(near)]
         return through
+
+    def beam_gap(self, points: np.ndarray) -> np.ndarray:
+        """The distance between the two beams that pass each point."""
+        rays = points - self.scan.origin
+        return np.maximum(np.abs(rays) * self._widths[self._wedge_of(rays)], 1e-9)
 
     def lattice(self, pitch: float) -> np.ndarray:
         """The lattice points inside the fan or the robot's body."""
@@ -58,9 +64,9 @@ class Fan:
         points = (x[:, None] + 1j * y).ravel() * pitch
         return points[self._contains(points) | (np.abs(points - self._body) < radius)]
 
-    def room(self, points: np.ndarray) -> np.ndarray:
+    def room(self, points: np.ndarray, fixtures: np.ndarray) -> np.ndarray:
         """The radius of the free disc round each point of `lattice`, a robot radius at most."""
-        radius, margin = self.settings.robot_radius, self.settings.scan_margin
+        radius, margin = self.settings.robot_radius, self.margin
         spacing = EDGE_SPACING * radius
         edge = self._edge(spacing)
         # Round the robot itself nothing is uncertain, and its own disc joins the fan. Without
@@ -73,7 +79,7 @@ class Fan:
         close = np.concatenate(
             [hull[exposed], edge[(from_body >= radius) & (from_body < 2 * radius)]]
         )
-        far = np.concatenate([edge[from_body >= 2 * radius], self.hits])
+        far = np.concatenate([edge[from_body >= 2 * radius], self.hits, fixtures])
 
         def distance_to(boundary: np.ndarray) -> np.ndarray:
             limit = radius + margin + spacing

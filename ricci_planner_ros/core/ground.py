@@ -3,7 +3,8 @@
 import numpy as np
 
 from .discs import Discs
-from .geometry import dot, to_xy, tree_of, unit
+from .geometry import NO_POINTS, dot, to_xy, tree_of, unit, within_box
+from .marks import among
 from .obstacles import Obstacles
 from .rim import Rim
 from .tiles import CELLS, CORNERS, SIDE, Patch, batches, disc, interpolate
@@ -20,12 +21,9 @@ class Gauge:
     def __init__(self, ground: "Ground", around: np.ndarray, reach: float) -> None:
         self._ground = ground
         self._rim = tree_of(ground.rim.near(around, reach + ground.horizon))
-        self._obstacles = tree_of(ground.obstacles.near(around, reach + 2 * ground.horizon))
-
-    def to_obstacle(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        limit = self._ground.horizon + self._ground.padding
-        distance, which = self._obstacles.query(to_xy(points), distance_upper_bound=limit)
-        return distance, which
+        self._obstacles = tree_of(
+            ground.obstacles.near(around, reach + ground.horizon + ground.padding, ground.intruders)
+        )
 
     def measure(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Clearance, the direction in which it grows, and the distance to an obstacle.
@@ -41,7 +39,8 @@ class Gauge:
         clearance = np.sqrt(np.maximum(distance**2 - ground.rim.spacing**2 / 4, 0))
         to_obstacle = np.full(len(points), np.inf)
         if self._obstacles.n:
-            to_obstacle, which = self.to_obstacle(points)
+            limit = ground.horizon + ground.padding
+            to_obstacle, which = self._obstacles.query(to_xy(points), distance_upper_bound=limit)
             nearer = to_obstacle - ground.padding < clearance
             nearest[nearer] = self._obstacles.data.view(complex)[which[nearer], 0]
             clearance[nearer] = np.maximum(to_obstacle[nearer] - ground.padding, 0)
@@ -60,6 +59,8 @@ class Ground:
         self.horizon = self.required + self.radius  # m; more clearance is not measured
         # A known obstacle is kept clear of the whole body, even if min_clearance is less.
         self.padding = max(self.radius - self.required, 0.0)
+        self.intruders = NO_POINTS  # the standing hits that come within `padding` of a disc
+        self._standing = NO_POINTS
         self.clearance = self.tiles.layer((CORNERS,), np.float16)
         self.bump = self.tiles.layer((CORNERS,), np.float16)  # what obstacles add to ω
         self.doubt = self.tiles.layer((CELLS,), np.float16)
@@ -80,6 +81,30 @@ class Ground:
             tile, place = np.nonzero(differs)
             differing.append(batch[tile] * CELLS + place)
         return np.concatenate(differing)
+
+    def sort_hits(self, changed: np.ndarray) -> np.ndarray:
+        """Find the intruders, given the cells whose discs changed. Returns those that came or went.
+
+        The other hits, such as those on walls, are beyond the rim, so they alter no clearance.
+        """
+        standing, before = self.obstacles.hits.points(), self.intruders
+        tiles, reach = self.tiles, self.discs.samples.widest + self.padding
+        intrudes, ask = among(standing, before), ~among(standing, self._standing)
+        if len(standing) and len(changed):
+            ask |= within_box(standing, changed, reach + tiles.pitch)
+        ask = np.flatnonzero(ask)
+        index = tiles.index_of(standing[ask])
+        # A hit just outside every tile may still be within reach of a disc.
+        intrudes[ask] = self.discs.depth(standing[ask], index, reach) > -self.padding
+        outside = ask[index < CELLS]
+        if len(outside):
+            sides = standing[outside, None] + self.padding * np.array(
+                [1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j]
+            )
+            intrudes[outside] = (tiles.index_of(sides) >= CELLS).any(axis=1)
+        self._standing, self.intruders = standing, standing[intrudes]
+        went = before[~among(before, self.intruders)]
+        return np.concatenate([went, self.intruders[~among(self.intruders, before)]])
 
     def nodes(self, index: np.ndarray) -> np.ndarray:
         return self.tiles.point_of(index) + self.node_offset.flat[index]

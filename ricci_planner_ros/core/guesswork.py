@@ -47,7 +47,9 @@ class Guesswork:
             self._spacing = max(np.median(self._tree.query(some, k=5)[0][:, 4]), self._spacing)
         corners = self._points[[0, -1]]
         self._standing = tree_of(atlas.obstacles.near(corners, self._radius))
-        self._ever = tree_of(atlas.obstacles.near(corners, self._radius, faded=True))
+        self._ever = tree_of(
+            atlas.obstacles.near(corners, self._radius, atlas.obstacles.hits.points(faded=True))
+        )
 
     def route(self, start: complex, goal: complex) -> np.ndarray | None:
         """The cheapest chain of raster points, or None if obstacles enclose either end."""

@@ -3,74 +3,72 @@
 import numpy as np
 
 from .fan import Fan
+from .geometry import to_xy, tree_of
+from .marks import Marks
 from .settings import Settings
 
-PITCH = 0.125  # robot radii; hits nearer to each other than this are one
+HIT_PITCH = 0.125  # robot radii; hits nearer to each other than this are one
+FIXTURE_PITCH = 0.25  # robot radii
 PERSISTS_AFTER = 1.5  # s; a walking person has left any one spot well before this
+MOST_EVIDENCE = 10.0  # scans
+THINNEST = 0.1  # robot radii; beams further apart than this can pass either side of a table leg
 
 
 class Hits:
-    """A hit *stands* until it is seen through, cleared or older than `hit_lifetime`.
+    """A hit *stands* until it is seen through, cleared or older than `hit_lifetime`. An old one
+    *fades*: it blocks no proven ground, and only steers guesses across unknown ground.
 
-    An old one *fades*: it blocks no proven ground, and only steers guesses across unknown ground.
+    A place that is struck again and again is a *fixture*. It keeps scans from proving the floor
+    under it until as many have seen through it, because a single scan often misses a thin leg.
     """
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self._pitch = PITCH * settings.robot_radius
-        self._at = np.empty(0, complex)  # sorted, on a lattice of `_pitch`
-        self._first = np.empty(0)  # s, when it began to stand
-        self._last = np.empty(0)  # s, when it was last struck; -inf once faded
-        self._reported = self._at  # what stood at the last `take_changes`
+        self.now = -np.inf  # s
         self.has_changes = False
-        self.now = -np.inf
+        self._hits = Marks(HIT_PITCH * settings.robot_radius)  # score: 1 while it stands
+        self._fixtures = Marks(FIXTURE_PITCH * settings.robot_radius)  # score: the evidence
 
     def points(self, faded: bool = False) -> np.ndarray:
-        return self._at if faded else self._at[self._last > -np.inf]
+        """Sorted."""
+        return self._hits.at if faded else self._hits.at[self._hits.score > 0]
 
-    def observe(self, fan: Fan) -> np.ndarray:
-        """Take in a scan. Returns those of its hits that have persisted."""
+    def observe(self, fan: Fan) -> None:
         self.expire(fan.scan.time)
-        struck = np.unique(np.round(fan.hits / self._pitch) * self._pitch + 0.0)
-        keep = ~fan.sees_through(self._at)
-        at = self._at.searchsorted(struck)
-        known = at < len(self._at)
-        known[known] = self._at[at[known]] == struck[known]
-        again = at[known]
-        keep[again] = True
-        self._first[again[self._last[again] == -np.inf]] = self.now
-        self._last[again] = self.now
-        persistent = self._at[again[self.now - self._first[again] >= PERSISTS_AFTER]]
-        self._keep(keep)
-        new = struck[~known]
-        at = self._at.searchsorted(new)
-        self._at = np.insert(self._at, at, new)
-        self._first = np.insert(self._first, at, self.now)
-        self._last = np.insert(self._last, at, self.now)
-        surplus = len(self._at) - self.settings.max_obstacle_points
-        if surplus > 0:
-            self._keep(np.sort(np.argpartition(self._last, surplus)[surplus:]))
-        return persistent
+        hits = self._hits
+        hits.keep(~fan.sees_through(hits.at))
+        rows = hits.strike(fan.hits, self.now)
+        hits.score[rows] = 1
+        hits.keep_newest(self.settings.max_obstacle_points)
+        self.has_changes = True
+
+    def weigh_fixtures(self, fan: Fan) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the fixtures that this scan struck, and those that it passed through."""
+        marks, radius = self._fixtures, self.settings.robot_radius
+        passed = np.flatnonzero(fan.sees_through(marks.at))
+        # Pose error scatters the hits on one object, so a hit nearby speaks for this place too.
+        nearby = tree_of(fan.hits).query(to_xy(marks.at[passed]), distance_upper_bound=radius / 2)
+        doubted = passed[np.isinf(nearby[0])]
+        marks.score[doubted] -= np.minimum(THINNEST * radius / fan.beam_gap(marks.at[doubted]), 1)
+        lasting = (marks.last - marks.first >= PERSISTS_AFTER) & (marks.score > 0)
+        remaining = marks.at[passed[lasting[passed]]]
+        marks.keep(marks.score > 0)
+        rows = marks.strike(fan.hits, self.now)
+        marks.score[rows] = np.minimum(marks.score[rows] + 1, MOST_EVIDENCE)
+        struck = marks.at[rows[self.now - marks.first[rows] >= PERSISTS_AFTER]]
+        marks.keep_newest(self.settings.max_obstacle_points)
+        return struck, remaining
 
     def expire(self, now: float) -> None:
-        if now < self.now - self.settings.hit_lifetime:  # A bag looped or a simulation restarted.
-            self._first, self._last = self._first + (now - self.now), self._last + (now - self.now)
+        if -np.inf < now < self.now - self.settings.hit_lifetime:  # A bag looped, or a clock reset.
+            for marks in (self._hits, self._fixtures):
+                marks.shift_times(now - self.now)
             self.now = now
         self.now = max(self.now, now)
-        old = (self._last < self.now - self.settings.hit_lifetime) & (self._last > -np.inf)
-        self._last[old] = -np.inf
+        old = (self._hits.last < self.now - self.settings.hit_lifetime) & (self._hits.score > 0)
+        self._hits.score[old] = 0
         self.has_changes |= bool(old.any())
 
     def clear(self) -> None:
-        self._keep(np.zeros(len(self._at), bool))
-
-    def take_changes(self) -> np.ndarray:
-        before, self._reported = self._reported, self.points()
-        self.has_changes = False
-        both = np.sort(np.concatenate([before, self._reported]), kind="stable")
-        differs = np.concatenate([[True], both[1:] != both[:-1], [True]])
-        return both[(differs[1:] & differs[:-1])[: len(both)]]
-
-    def _keep(self, which: np.ndarray) -> None:
-        self._at, self._first, self._last = self._at[which], self._first[which], self._last[which]
+        self._hits = Marks(self._hits.pitch)
         self.has_changes = True

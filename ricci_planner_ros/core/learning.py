@@ -66,22 +66,22 @@ def learn_scan(atlas: Atlas, scan: Scan, learn: bool) -> None:
     if scan.body and math.dist(scan.body, scan.pose[:2]) > 20 * radius:
         raise InputError(f"a laser at {scan.pose[:2]} cannot be mounted on a robot at {scan.body}")
     fan = Fan(scan, settings)
-    persistent = atlas.obstacles.hits.observe(fan)
+    atlas.obstacles.hits.observe(fan)
     if not learn:
         return
     # A hit lapses in time, so one that has persisted must also take back the floor under it.
-    index = np.unique(tiles.index_of(persistent))
-    index = np.union1d(index, tiles.shifted(index, disc(3)))
+    struck, missed = atlas.obstacles.hits.weigh_fixtures(fan)
+    index = np.unique(tiles.shifted(np.unique(tiles.index_of(struck)), ((0, 0), *disc(2.9))))
     index = index[samples.seen.flat[index] > 0]
     if len(index):
-        to_hit = tree_of(persistent).query(to_xy(tiles.point_of(index)))[0]
-        overlaps = to_hit < samples.seen.flat[index] * samples.seen_step - radius / 16
-        samples.unsee(index[overlaps], to_hit[overlaps] - settings.scan_margin)
+        room = tree_of(struck).query(to_xy(tiles.point_of(index)))[0] - fan.margin
+        overlaps = room < samples.seen.flat[index] * samples.seen_step - 2 * LEAST_GAIN * radius
+        samples.unsee(index[overlaps], room[overlaps])
 
     points = fan.lattice(tiles.pitch)
     points = points[samples.seen.flat[tiles.index_of(points)] * samples.seen_step < radius * 0.999]
     if len(points):
-        room = fan.room(points)
+        room = fan.room(points, np.concatenate([struck, missed]))
         wide = room >= SMALLEST_SEEN * radius
         samples.see(points[wide], room[wide], LEAST_GAIN * radius)
 

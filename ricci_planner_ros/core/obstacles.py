@@ -41,9 +41,15 @@ class Obstacles:
         if self.shapes.pop(name, None):
             self._note(self._outlines.pop(name))
 
-    def near(self, points: np.ndarray, distance: float, faded: bool = False) -> np.ndarray:
-        """Obstacle points that include every one within `distance` of the points."""
-        every = np.concatenate([self.hits.points(faded), *self._outlines.values()])
+    def near(
+        self, points: np.ndarray, distance: float, hits: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Obstacle points that include every one within `distance` of the points.
+
+        `hits` takes the place of those that stand.
+        """
+        hits = self.hits.points() if hits is None else hits
+        every = np.concatenate([hits, *self._outlines.values()])
         if not len(every) or not len(points):
             return NO_POINTS
         return every[within_box(every, points, distance)]
@@ -60,10 +66,10 @@ class Obstacles:
     def has_changes(self) -> bool:
         return bool(self._changed) or self.hits.has_changes
 
-    def take_changes(self) -> tuple[np.ndarray, list[np.ndarray]]:
-        """The hits that came or went, and two corners of a box round each shape that did."""
-        boxes, self._changed = self._changed, []
-        return self.hits.take_changes(), boxes
+    def take_changes(self) -> list[np.ndarray]:
+        """Two corners of a box round each shape that came or went."""
+        boxes, self._changed, self.hits.has_changes = self._changed, [], False
+        return boxes
 
     def _note(self, outline: np.ndarray) -> None:
         if len(self._changed) > 256:  # Nobody is planning; keep one box round them all.

@@ -16,7 +16,6 @@ from .errors import (
 )
 from .gaps import Shores
 from .geometry import pair, to_xy, tree_of, words
-from .tiles import disc
 
 _BRIDGE_HINT = "; allow_unknown can bridge the gap, without proof"
 
@@ -100,10 +99,7 @@ def _blocking_obstacle(atlas: Atlas, ours: np.ndarray, theirs: np.ndarray) -> co
     if not len(points):
         return None
     to_theirs = tree_of(theirs).query(to_xy(points))[0]
-    index = atlas.tiles.index_of(points)
-    centre, radius = atlas.discs.around(index, ((0, 0), *disc(3)))
-    apart = np.abs(centre - (points - atlas.tiles.point_of(index))[:, None])
-    depth = np.where(radius > 0, radius - apart, -np.inf).max(axis=1)
+    depth = atlas.discs.depth(points, atlas.tiles.index_of(points), ground.radius)
     # Walls graze known ground everywhere, so a graze counts only right between the two islands.
     intrudes = (depth > ground.radius / 8) | (depth > -ground.padding / 2) & (to_theirs < reach / 2)
     return complex(points[intrudes][to_theirs[intrudes].argmin()]) if intrudes.any() else None

@@ -153,6 +153,8 @@ class Tiles:
 
     def near(self, points: np.ndarray, distance: float) -> np.ndarray:
         """The existing tiles that have a cell within `distance` of any of the points."""
+        if not len(points):
+            return np.empty(0, np.int64)
         keys, _ = self.keys_near(points, math.ceil(distance / self.pitch - 1e-6))
         slots = self.find(np.unique(keys))
         return slots[slots > 0]
