@@ -5,7 +5,7 @@ import numpy as np
 from .direction import Direction
 from .discs import Discs
 from .field import Field
-from .geometry import within_box
+from .geometry import distinct, within_box
 from .ground import Ground
 from .links import Links
 from .metric import Metric
@@ -52,12 +52,12 @@ class Atlas:
         learned = tiles.point_of(self.discs.update(self.samples.take_changes()))
         ground.rim.update(learned)
         reach = self.samples.widest + ground.horizon + tiles.pitch
-        remeasure = np.union1d(tiles.near(learned, reach), self._near_changed_obstacles(learned))
-        moved = tiles.point_of(ground.update(np.union1d(remeasure, new)))
-        self.field.update(np.union1d(tiles.near(moved, SIDE * tiles.pitch), new))
+        remeasure = distinct(tiles.near(learned, reach), self._near_changed_obstacles(learned))
+        moved = tiles.point_of(ground.update(distinct(remeasure, new)))
+        self.field.update(distinct(tiles.near(moved, SIDE * tiles.pitch), new))
         relink = tiles.near(moved, 5 * tiles.pitch)
         if direction:
-            relink = np.union1d(relink, direction.update(new))
+            relink = distinct(relink, direction.update(new))
             self._traffic_built = self.traffic.revision
         self.links.update(relink)
         self.regions.update(relink)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .geometry import dot, unit
+from .geometry import distinct, dot, unit
 from .ground import OWN
 from .local_fits import fit_costs, fit_heights, fit_lanes
 from .potential import fit_potential
@@ -45,7 +45,7 @@ class Direction:
         """Fit again round new tiles and new traffic. Returns the tiles whose links may differ."""
         traffic = self.traffic
         refit = self._fitted != traffic.effort_revision
-        slots = np.union1d(self.tiles.ring(traffic.take_changes()), new)
+        slots = distinct(self.tiles.ring(traffic.take_changes()), new)
         if refit:
             slots, self._fitted = np.sort(self.tiles.slots), traffic.effort_revision
         for batch in batches(slots):

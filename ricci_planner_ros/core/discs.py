@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .geometry import unit
+from .geometry import distinct, unit
 from .samples import Samples
 from .tiles import CELLS, Offsets, as_points, batches, disc
 
@@ -26,13 +26,13 @@ class Discs:
     def update(self, changed: np.ndarray) -> np.ndarray:
         """Choose again round changed cells. Returns the cells whose disc or support differs."""
         samples, tiles = self.samples, self.tiles
-        slots = np.unique(changed >> 6)
+        slots = distinct(changed >> 6)
         ring = tiles.ring(slots)
         usual_before = self._usual(ring)
         self._density.data[slots] = samples.loose.data[slots].mean(axis=1)
         usual = self._usual(ring)
         differing = [(ring[usual != usual_before, None] * CELLS + [0, 7, 56, 63]).ravel()]
-        for batch in batches(np.union1d(slots, ring[usual > 0])):
+        for batch in batches(distinct(slots, ring[usual > 0])):
             source = self._choose(batch)
             tile, place = np.nonzero(source != self.source.data[batch])
             differing.append(batch[tile] * CELLS + place)

@@ -29,8 +29,7 @@ def tie(atlas: Atlas, point: complex, clearance: float, reach: float, is_start: 
         # The point is on proven ground, so nothing on the far side of a wall may stand for it.
         reach = min(reach, ground.radius)
     joinable = 1.5 * ground.radius
-    slots = tiles.near(np.array([point]), max(reach, joinable) + tiles.pitch)
-    cells = atlas.links.cells_in(slots)
+    cells = atlas.links.cells_in(tiles.about(point, max(reach, joinable) + tiles.pitch))
     steps = ground.nodes(cells) - point
     distance = np.abs(steps)
     near = distance <= max(reach, joinable)

@@ -1,12 +1,14 @@
 """Where proven ground would have to be joined for two islands to meet."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import Delaunay
 
 from .atlas import Atlas
-from .geometry import best_per_group, to_xy, tree_of
+from .geometry import best_per_group, distinct, to_xy, tree_of
 from .links import backtrack
 from .tiles import CELLS
 
@@ -29,7 +31,7 @@ class Shores:
     def gaps(self, ours: int, theirs: int) -> list[tuple[complex, complex]]:
         """The two ends of each gap along the chain of islands whose gaps are narrowest."""
         chain = self._chain(ours, theirs)
-        return [self._narrowest(*pair) for pair in zip(chain, chain[1:], strict=False)]
+        return [self._narrowest(*pair) for pair in pairwise(chain)]
 
     def _narrowest(self, one: int, other: int) -> tuple[complex, complex]:
         near, far = self.of(one), self.of(other)
@@ -38,7 +40,7 @@ class Shores:
 
     def _chain(self, ours: int, theirs: int) -> list[int]:
         labels, firsts = np.unique(self._island, return_index=True)
-        some = np.union1d(
+        some = distinct(
             firsts, np.arange(0, len(self._points), len(self._points) // MOST_POINTS + 1)
         )
         if len(labels) == 2 or len(some) < 4:

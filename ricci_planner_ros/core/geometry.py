@@ -113,8 +113,24 @@ def runs(flags: np.ndarray) -> list[tuple[int, int]]:
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
+def distinct(*arrays: np.ndarray) -> np.ndarray:
+    """The sorted union. `np.unique` takes several times as long on arrays of our sizes."""
+    values = np.sort(np.concatenate(arrays, axis=None))
+    return values[_firsts(values)]
+
+
+def _firsts(ordered: np.ndarray) -> np.ndarray:
+    firsts = np.ones(len(ordered), bool)
+    firsts[1:] = ordered[1:] != ordered[:-1]
+    return firsts
+
+
 def best_per_group(groups: np.ndarray, badness: np.ndarray) -> np.ndarray:
     """The index of the least bad item of each group, in order of group."""
-    order = np.lexsort((badness, groups))
-    ordered = groups[order]
-    return order[np.concatenate([[True], ordered[1:] != ordered[:-1]])[: len(order)]]
+    order = np.argsort(groups, kind="stable")
+    firsts, badness = _firsts(groups[order]), badness[order]
+    if not len(order):
+        return order
+    group = firsts.cumsum() - 1
+    least = np.flatnonzero(badness == np.minimum.reduceat(badness, np.flatnonzero(firsts))[group])
+    return order[least[_firsts(group[least])]]

@@ -9,7 +9,7 @@ from scipy import ndimage
 from .atlas import Atlas
 from .errors import InputError
 from .fan import Fan
-from .geometry import from_xy, ragged, to_xy, tree_of
+from .geometry import distinct, from_xy, ragged, to_xy, tree_of
 from .mask import Mask
 from .scan import Scan
 from .tiles import disc
@@ -71,7 +71,7 @@ def learn_scan(atlas: Atlas, scan: Scan, learn: bool) -> None:
         return
     # A hit lapses in time, so one that has persisted must also take back the floor under it.
     struck, missed = atlas.obstacles.hits.weigh_fixtures(fan)
-    index = np.unique(tiles.shifted(np.unique(tiles.index_of(struck)), ((0, 0), *disc(2.9))))
+    index = distinct(tiles.shifted(distinct(tiles.index_of(struck)), ((0, 0), *disc(2.9))))
     index = index[samples.seen.flat[index] > 0]
     if len(index):
         room = tree_of(struck).query(to_xy(tiles.point_of(index)))[0] - fan.margin

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from .geometry import distinct
+
 
 class Marks:
     def __init__(self, pitch: float) -> None:
@@ -13,7 +15,7 @@ class Marks:
 
     def strike(self, points: np.ndarray, now: float) -> np.ndarray:
         """Mark these points' lattice points as seen now, and return their rows."""
-        struck = np.unique(np.round(points / self.pitch) * self.pitch + 0.0)  # no negative zeros
+        struck = distinct(np.round(points / self.pitch) * self.pitch + 0.0)  # no negative zeros
         new = struck[~among(struck, self.at)]
         rows = self.at.searchsorted(new)
         self.at, self.score = np.insert(self.at, rows, new), np.insert(self.score, rows, 0)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import connected_components, dijkstra
 
-from .geometry import best_per_group, ragged
+from .geometry import best_per_group, distinct, ragged
 from .links import FORBIDDEN, STEPS, UNREACHED, Links, fixed_degree_graph
 from .tiles import CELLS, SIDE, as_points, batches, reached, square
 
@@ -61,7 +61,7 @@ class Regions:
 
     def _split(self, slots: np.ndarray) -> None:
         """Find the regions of these tiles, and the cost between each node and its hub."""
-        old = np.unique(self.of_cell.data[slots])
+        old = distinct(self.of_cell.data[slots])
         old = old[old > 0]
         self.hub[old], self._targets[old], self._costs[old] = np.nan, 0, np.inf
         self._spare += old.tolist()
@@ -109,7 +109,7 @@ class Regions:
         extra = degrees.max(initial=0) - self._targets.shape[1]
         if extra > 0:
             self._resize(0, extra)
-        rows = np.unique(self.of_cell.data[slots])
+        rows = distinct(self.of_cell.data[slots])
         self._targets[rows], self._costs[rows] = 0, np.inf
         column = ragged(degrees)[1]
         self._targets[source[best], column] = target[best]

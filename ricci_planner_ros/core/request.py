@@ -13,6 +13,7 @@ from .ends import End, tie
 from .errors import Forbidden, PlanningCancelled, PlanningTimeout
 from .flow import Trace, anneal
 from .geometry import (
+    distinct,
     even_stations,
     pair,
     segment_clearance,
@@ -143,6 +144,6 @@ class Request:
         failing = (proved < self.atlas.ground.required) | ~self.atlas.metric.permits(even)
         if failing.any():
             corners = along[1:-1][failing[marks.searchsorted(along[1:-1]).clip(1) - 1]]
-            even = np.interp(np.union1d(marks, corners), along, path)
+            even = np.interp(distinct(marks, corners), along, path)
             proved = self.certificate.along(even)
         return even, float(proved.min())

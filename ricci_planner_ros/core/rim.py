@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .discs import Discs
-from .geometry import NO_POINTS, ragged
+from .geometry import NO_POINTS, distinct, ragged
 from .tiles import SIDE, as_points, batches, disc, square
 
 SPACING = 0.2  # robot radii between rim points; both ends of every arc are among them
@@ -57,7 +57,7 @@ class Rim:
             circle, first, last = exposed_arcs(
                 radius[own], centre[others] - centre[own, None], radius[others]
             )
-            arcs, own = own[circle], own[np.unique(circle)]
+            arcs, own = own[circle], own[distinct(circle)]
 
         pieces = np.ceil((last - first) * radius[arcs] / self.spacing).astype(int)
         arc, piece = ragged(pieces + 1)

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
+from .geometry import distinct
 from .links import UNREACHED, backtrack
 from .regions import Regions
 from .tiles import SIDE
@@ -36,7 +37,7 @@ def find_seed(regions: Regions, start: int, goals: np.ndarray) -> np.ndarray | N
     for goal, sink in zip(goals.tolist(), local.tolist(), strict=True):
         if cost[sink] < np.inf:
             route = regions.slot[rows[backtrack(previous, sink)]]
-            cells = links.search(tiles.ring(route), start, goal)
+            cells = links.search(distinct(route), start, goal)
             if cells is None and links.metric.direction:
                 # The coarse graph only hoped that the rules of direction could be kept.
                 cells = links.search(np.sort(tiles.slots), start, goal)

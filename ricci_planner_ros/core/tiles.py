@@ -11,6 +11,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import DTypeLike
 
+from .geometry import distinct
+
 SIDE = 8  # cells along a tile
 CELLS = SIDE * SIDE
 CORNERS = (SIDE + 1) ** 2  # a tile's points and the next row and column, for interpolation
@@ -139,29 +141,49 @@ class Tiles:
     def keys_near(self, points: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
         """(m, k) keys of the tiles within `reach` cells of the points, and the first point of
         each of the m groups that share them."""
+        boxes, first = np.unique(self._boxes(points, reach), return_index=True)
+        return self._keys_in(boxes, reach), first
+
+    def _boxes(self, points: np.ndarray, reach: int) -> np.ndarray:
+        """The block of tiles round each point: its first key, and whether each side is longer."""
         i, j = self.cell_of(points)
         span = 2 * reach // SIDE
         wider_x = ((i + reach) >> 3) - ((i - reach) >> 3) - span
         wider_y = ((j + reach) >> 3) - ((j - reach) >> 3) - span
-        boxes = self.key_of(i - reach, j - reach) * 4 + wider_x * 2 + wider_y
-        boxes, first = np.unique(boxes, return_index=True)
+        return self.key_of(i - reach, j - reach) * 4 + wider_x * 2 + wider_y
+
+    @staticmethod
+    def _keys_in(boxes: np.ndarray, reach: int) -> np.ndarray:
+        span = 2 * reach // SIDE
         steps = np.arange(span + 2)
         across = np.minimum(steps, span + (boxes[:, None] >> 1 & 1))
         up = np.minimum(steps, span + (boxes[:, None] & 1))
         keys = (boxes >> 2)[:, None, None] + across[:, :, None] * _ROW + up[:, None, :]
-        return keys.reshape(len(boxes), len(steps) ** 2), first
+        return keys.reshape(len(boxes), len(steps) ** 2)
 
     def near(self, points: np.ndarray, distance: float) -> np.ndarray:
         """The existing tiles that have a cell within `distance` of any of the points."""
         if not len(points):
             return np.empty(0, np.int64)
-        keys, _ = self.keys_near(points, math.ceil(distance / self.pitch - 1e-6))
-        slots = self.find(np.unique(keys))
+        reach = math.ceil(distance / self.pitch - 1e-6)
+        slots = self.find(distinct(self._keys_in(distinct(self._boxes(points, reach)), reach)))
+        return slots[slots > 0]
+
+    def about(self, point: complex, distance: float) -> np.ndarray:
+        """`near`, for one point."""
+        across, up = (
+            range(
+                round((at - distance) / self.pitch) >> 3,
+                (round((at + distance) / self.pitch) >> 3) + 1,
+            )
+            for at in (point.real, point.imag)
+        )
+        slots = self.find(np.array([i * _ROW + j for i in across for j in up]))
         return slots[slots > 0]
 
     def ring(self, slots: np.ndarray) -> np.ndarray:
         """These tiles and their existing neighbours."""
-        slots = np.unique(self.around.data[slots]).astype(np.int64)
+        slots = distinct(self.around.data[slots]).astype(np.int64)
         return slots[slots > 0]
 
     def create(self, keys: np.ndarray) -> np.ndarray:

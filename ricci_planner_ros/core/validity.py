@@ -4,7 +4,7 @@ import numpy as np
 
 from .atlas import Atlas
 from .certificate import Certificate
-from .geometry import ragged, to_xy, tree_of
+from .geometry import distinct, ragged, to_xy, tree_of
 
 SLACK = 0.02  # robot radii; measuring a proven path at other points may lose this much
 LONGEST_STEP = 64  # cells; a longer step is measured at no more points than this, and fails
@@ -28,4 +28,4 @@ def invalid_points(atlas: Atlas, path: np.ndarray, need_proof: bool) -> np.ndarr
         room = tree_of(atlas.obstacles.near(dense, radius)).query(to_xy(dense))[0]
         clear = (room >= 0.75 * radius) & ~atlas.obstacles.contain(dense)
         valid |= clear[:-1] & clear[1:]
-    return np.union1d(step[~valid], step[~valid] + 1)
+    return distinct(step[~valid], step[~valid] + 1)
