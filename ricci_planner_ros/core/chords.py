@@ -11,7 +11,7 @@ from .direction import LINK_MARGIN
 from .geometry import ragged
 from .links import Links
 
-MOST_ANCHORS = 20
+MOST_ANCHORS = 20  # halved where direction matters, which makes each probe dearer
 LEAST_STRIDE = 6  # nodes between anchors
 SPANS = (1, 2, 3, 5, 8, 12, MOST_ANCHORS - 1)  # in anchors
 
@@ -27,7 +27,7 @@ def straighten(links: Links, cells: np.ndarray) -> np.ndarray:
     """The cheapest polyline made of parts of a chain of cells and of proven chords."""
     ground, tiles, direction = links.ground, links.tiles, links.metric.direction
     nodes = ground.nodes(cells)
-    count = min(len(cells) // LEAST_STRIDE + 1, MOST_ANCHORS)
+    count = min(len(cells) // LEAST_STRIDE + 1, MOST_ANCHORS // (2 if direction else 1))
     if count < 2:
         return nodes
     anchors = np.arange(count) * (len(cells) - 1) // (count - 1)
@@ -51,10 +51,9 @@ def straighten(links: Links, cells: np.ndarray) -> np.ndarray:
     prices = links.price.flat[index].astype(float)
     if direction:
         kept = np.flatnonzero(usable[chord])
-        prices[kept] *= direction.toll(points[kept], steps[chord[kept]])
-        for side in (-0.25, 0.25):
-            moved = points[kept] + side * steps[chord[kept]]
-            usable[chord[kept[~direction.allows(moved, steps[chord[kept]], LINK_MARGIN)]]] = False
+        middles, strides = points[kept], steps[chord[kept]]
+        prices[kept] *= direction.toll(middles, strides)
+        usable[chord[kept[~direction.allows(middles - strides / 2, strides, LINK_MARGIN)]]] = False
     costs = np.where(usable, np.bincount(chord, prices) * np.abs(steps), np.inf)
 
     best, came_from = [0.0], [(0, False)]

@@ -14,7 +14,8 @@ AGAINST_LANE = 8.0  # extra toll for driving against one
 ONE_WAY = 0.8  # length of the mean direction when nine passes in ten go one way
 CROSSING = 0.2  # a step across a one-way lane may go against it by this much per metre
 COST_RANGE = (0.2, 20.0)  # of the median cost per metre; beyond it a robot was parked or towed
-SLOPE_MARGIN = 0.95  # of max_slope; for what the fit smooths over
+ROUGHNESS_RESERVE = 1.5  # slope allowed for, per misfit of one cell's width
+STEP_ROUGHNESS = 0.45  # misfit over the rise across a cell; a clean step gives 0.6 or more
 LINK_MARGIN = 0.9  # links obey tighter rules than the flow, so that any part of one passes too
 
 
@@ -32,7 +33,7 @@ class Direction:
         self.drift = self.tiles.layer((CORNERS,), np.complex64)
         self.potential = self.tiles.layer((CORNERS,), np.float64, np.nan)
         self.slope = self.tiles.layer((CORNERS,), np.complex64)  # what max_slope limits
-        self.abrupt = self.tiles.layer((CORNERS,), bool)  # too steep even for a slanting climb
+        self.reserve = self.tiles.layer((CORNERS,), np.float32)  # the share of max_slope withheld
         self._usual_cost = 1.0
         self._least_cost = 1.0
         self._fitted = 0  # the revision of the costs
@@ -40,6 +41,12 @@ class Direction:
     @property
     def heeds_costs(self) -> bool:
         return self.settings.use_costs and "effort" in self.traffic.tables
+
+    @property
+    def varies_finely(self) -> bool:
+        """Whether slopes or costs matter, which a coarse route cannot judge well."""
+        tables = self.traffic.tables.keys()
+        return self.heeds_costs or bool(self.settings.max_slope and tables & {"height", "effort"})
 
     def update(self, new: np.ndarray) -> np.ndarray:
         """Fit again round new tiles and new traffic. Returns the tiles whose links may differ."""
@@ -69,30 +76,27 @@ class Direction:
             return np.zeros(len(heading))
         level, drift = self._randers(patch, heading)
         pitch, fractions = self.tiles.pitch, patch[1:]
-        along_x, along_y = gradient(level, *fractions)
-        sideways = along_y * heading.real - along_x * heading.imag
-        along_x, along_y = gradient(drift, *fractions)
-        return (sideways - along_x.imag + along_y.real) / (pitch * interpolate(level, *fractions))
+        # The same expression gives the sideways gradient of the level, and the curl of the drift.
+        along_x, along_y = gradient(level * heading + drift, *fractions)
+        return (along_y.real - along_x.imag) / (pitch * interpolate(level, *fractions))
 
-    def allows(self, points: np.ndarray, steps: np.ndarray, margin: float = 1.0) -> np.ndarray:
-        """Whether steps through these points obey `one_way` and `max_slope`."""
-        allowed = np.ones(len(points), bool)
-        if not self.settings.one_way and self.settings.max_slope is None:
-            return allowed
-        index, heading = self.tiles.patch(points)[0], unit(steps)
-        if self.settings.one_way:
+    def allows(self, starts: np.ndarray, steps: np.ndarray, margin: float = 1.0) -> np.ndarray:
+        """Whether steps of about a robot radius or less obey `one_way` and `max_slope`."""
+        settings = self.settings
+        if not settings.one_way and settings.max_slope is None:
+            return np.ones(len(starts), bool)
+        # Lanes are smooth enough for one probe; a step in the ground is not.
+        probes = np.array([[0.5]] if settings.max_slope is None else [[0.1], [0.5], [0.9]])
+        index = self.tiles.patch((starts + probes * steps).ravel())[0].reshape(4 * len(probes), -1)
+        backward = unit(steps).conj().astype(np.complex64)
+        allowed = np.ones(index.shape, bool)
+        if settings.one_way:
             lane = self.lane.flat[index]
-            against = (np.abs(lane) >= ONE_WAY) & (dot(lane, heading) < -CROSSING * margin)
-            allowed &= ~against.any(axis=0)
-        if self.settings.max_slope is not None:
-            limit = self.settings.max_slope * SLOPE_MARGIN * (1 + margin) / 2
-            rise = dot(self.slope.flat[index], heading)
-            allowed &= (rise <= limit * ~self.abrupt.flat[index] + 1e-6).all(axis=0)
-        return allowed
-
-    def allows_links(self, starts: np.ndarray, steps: np.ndarray) -> np.ndarray:
-        checks = [self.allows(starts + f * steps, steps, LINK_MARGIN) for f in (0.1, 0.5, 0.9)]
-        return np.logical_and.reduce(checks)
+            allowed &= (np.abs(lane) < ONE_WAY) | ((lane * backward).real >= -CROSSING * margin)
+        if settings.max_slope is not None:
+            rise = (self.slope.flat[index] * backward).real / settings.max_slope
+            allowed &= rise + self.reserve.flat[index] <= (1 + margin) / 2 - 0.02
+        return allowed.all(axis=0)
 
     def cost(self, path: np.ndarray) -> tuple[float, float]:
         """A path's cost as the rise in potential and the residual."""
@@ -126,10 +130,13 @@ class Direction:
         self.slope.data[slots] = np.where(known, slope, self.slope.data[slots])
         if not keep_potential:
             self.potential.data[slots] = height
-        # A fit turns a step into a steep ramp, which a slanting path could otherwise climb.
         limit = self.settings.max_slope or np.inf
-        is_step = (np.abs(slope) > limit) & (misfit > 0.3 * limit * self.tiles.pitch)
-        self.abrupt.data[slots] = is_step | (np.abs(slope) > 2 * limit)
+        steepness, roughness = np.abs(slope) / limit, misfit / (limit * self.tiles.pitch)
+        # Rough ground is steeper in places than its plane. Going straight down stays possible.
+        reserve = np.minimum(ROUGHNESS_RESERVE * roughness, steepness / 2)
+        # A fit turns a step into a steep ramp, which a slanting path could otherwise climb.
+        is_step = (steepness > 0.5) & (roughness > STEP_ROUGHNESS * steepness)
+        self.reserve.data[slots] = np.where(is_step | (steepness > 3), 1, reserve)
 
     def _update_costs(self, slots: np.ndarray) -> None:
         fits = [fit_costs(self.traffic, batch) for batch in batches(slots)]

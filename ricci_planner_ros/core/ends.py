@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .atlas import Atlas
+from .direction import LINK_MARGIN
 from .geometry import NO_POINTS, best_per_group, segment_clearance
 
 
@@ -39,7 +40,7 @@ def tie(atlas: Atlas, point: complex, clearance: float, reach: float, is_start: 
     joined = proved >= ground.required
     if direction := atlas.metric.direction:
         starts = np.full(len(cells), point) if is_start else point + steps
-        joined &= direction.allows_links(starts, steps if is_start else -steps)
+        joined &= direction.allows(starts, steps if is_start else -steps, LINK_MARGIN)
     squeeze = np.maximum(ground.preferred - np.where(joined, proved, room), 0)
     badness = distance + 4 * squeeze + 0.1 * tiles.pitch * np.log(atlas.links.price.flat[cells])
     badness += ~joined * (reach + 10 * ground.radius)

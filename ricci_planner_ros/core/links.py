@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
+from .direction import LINK_MARGIN
 from .geometry import segment_clearance
 from .metric import Metric
 from .tiles import CELLS, as_points, batches, disc, reached
@@ -93,7 +94,7 @@ class Links:
             node, step = np.nonzero(linked)
             starts, steps = ground.nodes(here)[node], steps[node, step].astype(complex)
             toll = self.metric.direction.toll(starts + steps / 2, steps)
-            allowed = self.metric.direction.allows_links(starts, steps)
+            allowed = self.metric.direction.allows(starts, steps, LINK_MARGIN)
             tolled = np.minimum(weights[node, step] * toll, FORBIDDEN / 2)
             weights[node, step] = np.where(allowed, tolled, FORBIDDEN)
         self.weight.data[slots] = np.inf

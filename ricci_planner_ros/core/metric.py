@@ -23,8 +23,7 @@ class Metric:
         """Which segments break no rule of direction."""
         if self.direction is None:
             return np.ones(len(path) - 1, bool)
-        steps = path[1:] - path[:-1]
-        return self.direction.allows(path[:-1] + steps / 2, steps)
+        return self.direction.allows(path[:-1], path[1:] - path[:-1])
 
     def length(self, path: np.ndarray) -> float:
         steps = path[1:] - path[:-1]

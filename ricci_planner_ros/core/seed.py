@@ -9,6 +9,7 @@ from .regions import Regions
 from .tiles import SIDE
 
 FIRST_DETOUR = 1.5  # the first search admits routes this many times the straight distance
+RIVALS = 1.05  # where costs vary within a tile, coarse routes this much dearer are searched too
 
 
 def find_seed(regions: Regions, start: int, goals: np.ndarray) -> np.ndarray | None:
@@ -22,8 +23,9 @@ def find_seed(regions: Regions, start: int, goals: np.ndarray) -> np.ndarray | N
         admitted = via <= bound
         admitted[0] = admitted[sinks] = True
         rows = np.flatnonzero(admitted)
+        graph = regions.graph(rows)
         cost, previous = dijkstra(
-            regions.graph(rows),
+            graph,
             indices=int(rows.searchsorted(source)),
             return_predecessors=True,
             limit=UNREACHED,
@@ -34,12 +36,19 @@ def find_seed(regions: Regions, start: int, goals: np.ndarray) -> np.ndarray | N
             break
         bound = best if best < np.inf else 3 * bound
 
-    for goal, sink in zip(goals.tolist(), local.tolist(), strict=True):
-        if cost[sink] < np.inf:
-            route = regions.slot[rows[backtrack(previous, sink)]]
-            cells = links.search(distinct(route), start, goal)
-            if cells is None and links.metric.direction:
-                # The coarse graph only hoped that the rules of direction could be kept.
-                cells = links.search(np.sort(tiles.slots), start, goal)
-            return cells
-    return None
+    reachable = np.flatnonzero(cost[local] < np.inf)
+    if not len(reachable):
+        return None
+    goal, sink = int(goals[reachable[0]]), int(local[reachable[0]])
+    corridor = backtrack(previous, sink)
+    direction = links.metric.direction
+    if direction and direction.varies_finely:
+        to_go = dijkstra(graph.T.tocsr(), indices=sink, limit=cost[sink])
+        corridor += np.flatnonzero(cost + to_go <= RIVALS * cost[sink]).tolist()
+    slots = distinct(regions.slot[rows[corridor]])
+    cells = links.search(slots, start, goal)
+    if direction:
+        # The coarse graph only hopes that the rules of direction can be kept.
+        for wider in (tiles.ring(slots), distinct(tiles.slots)):
+            cells = links.search(wider, start, goal) if cells is None else cells
+    return cells
