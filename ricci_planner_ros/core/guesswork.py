@@ -14,8 +14,8 @@ from .links import STEPS, UNREACHED, backtrack, fixed_degree_graph
 from .tiles import as_points
 
 MAX_CELLS = 200_000  # a larger window is searched at a coarser pitch
-GAP_POWER = 6  # a gap's price per metre grows as this power of its width
-BLIND_PRICE = 500.0  # per metre far from any sample
+GAP_PRICE = 1000.0  # per metre of emptiness, if samples were a robot radius apart
+BLIND_PRICE = 1000.0  # per metre far from any sample
 WALL_PRICE = 50_000.0  # per metre where the laser once struck, or left barely room
 ANNEALING = (0.7, 0.5)  # bandwidths, in sample spacings
 
@@ -45,6 +45,8 @@ class Guesswork:
         if len(self._samples) > 4:
             some = self._tree.data[:: len(self._samples) // 2000 + 1]
             self._spacing = max(np.median(self._tree.query(some, k=5)[0][:, 4]), self._spacing)
+        # Samples too sparse to tell a wall from chance are worth little detour.
+        self._gap_price = GAP_PRICE * (self._radius / self._spacing) ** 3
         corners = self._points[[0, -1]]
         self._standing = tree_of(atlas.obstacles.near(corners, self._radius))
         self._ever = tree_of(
@@ -97,7 +99,10 @@ class Guesswork:
 
     def _prices(self) -> np.ndarray:
         atlas, points, radius = self._atlas, self._points, self._radius
-        price = np.minimum(1 + (2 * self._gap(points) / self._spacing) ** GAP_POWER, BLIND_PRICE)
+        # No wall comes within a radius of a sample. Beyond that, the more samples an empty patch
+        # should have held, the likelier it hides one.
+        emptiness = np.maximum(self._gap(points) ** 2 - radius**2, 0) / self._spacing**2
+        price = np.minimum(1 + self._gap_price * emptiness, BLIND_PRICE)
         room = self._room(self._ever, points)
         price = price * np.maximum(2.5 - room / radius, 1) + WALL_PRICE * (room < 1.05 * radius)
         # Some point of a cell may fit although its middle does not, so this test is lenient.
@@ -110,7 +115,7 @@ class Guesswork:
         return price
 
     def _gap(self, points: np.ndarray) -> np.ndarray:
-        limit = self._spacing / 2 * BLIND_PRICE ** (1 / GAP_POWER)
+        limit = self._radius + self._spacing * math.sqrt(BLIND_PRICE / self._gap_price)
         return self._tree.query(to_xy(points), distance_upper_bound=limit)[0].clip(max=limit)
 
     def _room(self, obstacles: cKDTree, points: np.ndarray) -> np.ndarray:
