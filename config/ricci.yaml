@@ -14,7 +14,7 @@
     max_pose_stddev: 1.0  # m; learning pauses while localisation is less sure than this
 
     # Memory. Without a file, what is learned ends with the node.
-    memory_file: ""  # such as ~/.ros/ricci_planner/depot.npz
+    memory_file: ""  # such as ~/.ros/ricci_planner/depot.ricci
     site: ""  # every SLAM run calls its frame "map", so name the place
     save_period: 60.0  # s
     max_samples: 2000000  # at the cap new ground is declined; nothing known is lost

@@ -33,7 +33,7 @@ class Storage:
         if self._why_not_saved:
             context.log.warning(f"What is learned ends with this node: {self._why_not_saved}.")
             home = Path(os.environ.get("ROS_HOME", "~/.ros")).expanduser()
-            self._keeper = Keeper(home / "ricci_planner" / "memory.npz")  # for backups only
+            self._keeper = Keeper(home / "ricci_planner" / "memory.ricci")  # for backups only
         else:
             self._keeper = Keeper(Path(sources.memory_file).expanduser())
             if self._keeper.load_into(self._planner):
