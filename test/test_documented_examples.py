@@ -1,0 +1,23 @@
+"""The Python in the docs runs as written, one page at a time."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.parametrize(
+    "page",
+    ["README.md", *(f"docs/{n}.md" for n in ("library", "laser", "direction", "controller"))],
+)
+def test_examples_print_what_their_comments_say(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    text = (ROOT / page).read_text(encoding="utf-8")
+    code = "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
+    exec(code, {})
+    printed = capsys.readouterr().out
+    assert printed
+    for promised in re.findall(r"print\(.*\)  # (.*)", code):
+        assert promised in printed
