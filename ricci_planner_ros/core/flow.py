@@ -76,7 +76,7 @@ def relax(path: np.ndarray, push: np.ndarray, inertia: np.ndarray) -> np.ndarray
     `inertia` is 1/τ. Taking the curvature at the new positions makes any τ stable.
     """
     steps = path[1:] - path[:-1]
-    tension = (len(steps) / np.abs(steps).sum()) ** 2  # 1 / spacing²
+    tension = (len(steps) / max(np.abs(steps).sum(), 1e-6)) ** 2  # 1 / spacing²
     force = to_xy(tension * (steps[1:] - steps[:-1]) + push)
     beside = np.full(max(len(force) - 1, 1), -tension)
     move = dptsv(inertia + 2 * tension, beside, force)[2]

@@ -12,7 +12,7 @@ from .plan import Plan
 from .planner import Planner
 
 REPLAN_PERIOD = 1.0  # s between plans while the way is not proven to its end
-NEAR_ENOUGH = 0.25  # robot radii; a path that ends no nearer than this is not worth driving
+NEAR_ENOUGH = 0.25  # robot radii; getting nearer by less than this is not worth another drive
 LOOK_AHEAD = 3.0  # robot radii beyond the frontier that the laser is turned towards
 WANDERING = 3.0  # times the longest plan that the robot may drive without getting anywhere
 STOP = np.empty((0, 3))
@@ -71,17 +71,21 @@ class Mission:
             self._planned, settled = -math.inf, False
         if not arrived and (settled or 0 <= now - self._planned < REPLAN_PERIOD):
             return None
+        ended = self.plan if arrived and settled else None
+        if ended and self._miss(ended) < NEAR_ENOUGH * self._radius:
+            return self._arrive(position)
         self._planned = now
         try:
             plan = self.planner.plan(position, self.goal[:2], start_is_measured=trusted)
         except PlanningError as refusal:
+            if ended:
+                return self._arrive(position)
             may_pass = isinstance(refusal, Obstructed | StartBlocked | GoalBlocked)
             hopeful = may_pass or self.plan is not None
             return self.end(Outcome.WAITING if hopeful else Outcome.REFUSED, str(refusal))
-        if arrived and settled and plan.certified and plan.length < NEAR_ENOUGH * self._radius * 2:
-            self._stopped = True
-            away = math.dist(position, self.goal[:2])
-            return self.end(Outcome.REACHED, f"arrived {away:.2f} m from the goal")
+        # The path ended short, within tolerance. The laser may since have proved the rest.
+        if ended and self._miss(plan) > self._miss(ended) - NEAR_ENOUGH * self._radius:
+            return self._arrive(position)
         return self._drive(plan, has_laser)
 
     def wait(self, now: float, reason: str) -> np.ndarray | None:
@@ -96,6 +100,13 @@ class Mission:
         self.state, self.reason = state, reason
         was_stopped, self._stopped = self._stopped, True
         return None if was_stopped else STOP
+
+    def _miss(self, plan: Plan) -> float:
+        return math.dist(plan.points[-1], self.goal[:2]) if plan.certified else math.inf
+
+    def _arrive(self, position: tuple[float, float]) -> np.ndarray | None:
+        self._stopped, away = True, math.dist(position, self.goal[:2])
+        return self.end(Outcome.REACHED, f"arrived {away:.2f} m from the goal")
 
     def _drive(self, plan: Plan, has_laser: bool) -> np.ndarray | None:
         first_plan, self.plan = self.plan is None, plan

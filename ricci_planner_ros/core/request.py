@@ -25,6 +25,7 @@ from .geometry import (
 )
 from .seed import find_seed
 
+AT_GOAL = 0.25  # robot radii
 LOYALTY = 1.03  # the previous route to a goal is kept until another is this much cheaper
 
 
@@ -69,7 +70,11 @@ class Request:
         direct = np.array([start.point, goal.point])
         clearances = np.array([start.clearance, goal.clearance])
         proved = segment_clearance(clearances[:1], clearances[1:], np.abs(np.diff(direct)))[0]
-        if proved >= atlas.ground.preferred and not atlas.metric.direction:
+        # Over a few centimetres no rule of direction is worth a lap of the site.
+        at_goal = abs(goal.point - start.point) <= AT_GOAL * self.settings.robot_radius
+        if at_goal and proved >= atlas.ground.required:
+            return direct
+        if proved >= atlas.ground.preferred and atlas.metric.permits(direct).all():
             return direct
         cells = self._chain(start, goal)
         if cells is None:

@@ -15,10 +15,13 @@ LINE = [(0, 0), (5, 0)]
 
 
 @pytest.mark.parametrize("away", [0.0, 0.001, 0.02])
-def test_a_goal_at_the_start(away):
-    plan = tracked(LINE).plan((2, 0), (2 + away, 0))
-    assert plan.length == pytest.approx(away)
-    assert plan.poses(math.pi)[-1] == pytest.approx((2 + away, 0, math.pi))
+@pytest.mark.parametrize("one_way", [False, True])
+def test_a_goal_at_the_start(away, one_way):
+    planner = tracked(LINE, LINE, LINE, one_way=one_way)
+    for x, y in np.random.default_rng(0).uniform((1, -0.035), (4, 0.035), (20, 2)):
+        plan = planner.plan((x, y), (x - away, y))
+        assert plan.length == pytest.approx(away)
+        assert plan.poses(math.pi)[-1] == pytest.approx((x - away, y, math.pi))
 
 
 @pytest.mark.parametrize("tolerance", [0.1, 0.25, 0.5])

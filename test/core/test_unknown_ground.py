@@ -5,7 +5,7 @@ import pytest
 from scenery import R, tracked
 
 from ricci_planner_ros import Planner, PlanningError
-from ricci_planner_ros.core.mission import Outcome
+from ricci_planner_ros.core.mission import Mission, Outcome
 from ricci_planner_ros.sim import worlds
 from ricci_planner_ros.sim.errand import run_errand
 from ricci_planner_ros.sim.robot import Robot, RobotModel
@@ -59,3 +59,11 @@ def test_a_goal_behind_a_sealed_wall_is_given_up():
     mission = run_errand(Planner(R, allow_unknown=True), robot, (4, 1, 0), patience=5.0)
     assert (mission.state, robot.contacts) == (Outcome.REFUSED, 0)
     assert "obstacles close every way" in mission.reason
+
+
+@pytest.mark.parametrize("goal", [(2, 0, 0), (2, 0.2, 0)])
+def test_the_controller_decides_what_is_near_enough(goal):
+    mission = Mission(tracked(*PIECES), goal, patience=5.0)
+    assert len(mission.update(0.0, (0, 0))) > 30
+    assert mission.update(3.0, (1.85, 0), arrived=True) is None
+    assert mission.state is Outcome.REACHED
