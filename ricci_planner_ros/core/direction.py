@@ -36,6 +36,7 @@ class Direction:
         self.reserve = self.tiles.layer((CORNERS,), np.float32)  # the share of max_slope withheld
         self._usual_cost = 1.0
         self._least_cost = 1.0
+        self._tables: set[str] = set()
         self._fitted = 0  # the revision of the costs
 
     @property
@@ -51,10 +52,11 @@ class Direction:
     def update(self, new: np.ndarray) -> np.ndarray:
         """Fit again round new tiles and new traffic. Returns the tiles whose links may differ."""
         traffic = self.traffic
-        refit = self._fitted != traffic.effort_revision
+        needs_costs = self.settings.use_costs or self.settings.max_slope is not None
+        refit = needs_costs and self._fitted != traffic.effort_revision
         slots = distinct(self.tiles.ring(traffic.take_changes()), new)
-        if refit:
-            slots, self._fitted = np.sort(self.tiles.slots), traffic.effort_revision
+        if refit or self._tables != traffic.tables.keys():
+            slots, self._tables = np.sort(self.tiles.slots), set(traffic.tables)
         for batch in batches(slots):
             if self.heeds_lanes and "travel" in traffic.tables:
                 self.lane.data[batch] = fit_lanes(traffic, batch)
@@ -62,6 +64,11 @@ class Direction:
                 self._update_heights(batch, keep_potential=bool(self._fitted) and not refit)
         if refit:
             self._update_costs(slots)
+            self._fitted = traffic.effort_revision
+        if self._fitted or "height" in traffic.tables:
+            # Floor that only a laser or a map has shown could hide the very step to be avoided.
+            unknown = np.isnan(self.potential.data[slots]) & np.isnan(self.level.data[slots])
+            self.reserve.data[slots] = np.where(unknown, 2, self.reserve.data[slots])
         return self.tiles.ring(slots)
 
     def toll(self, points: np.ndarray, steps: np.ndarray) -> np.ndarray:
@@ -96,14 +103,14 @@ class Direction:
         if settings.max_slope is not None:
             rise = (self.slope.flat[index] * backward).real / settings.max_slope
             allowed &= rise + self.reserve.flat[index] <= (1 + margin) / 2 - 0.02
-        return allowed.all(axis=0)
+        return np.logical_and.reduce(allowed)
 
     def cost(self, path: np.ndarray) -> tuple[float, float]:
         """A path's cost as the rise in potential and the residual."""
         index, across, up = self.tiles.patch(path)
         potential = interpolate(self.potential.flat[index], across, up)
         rises, steps = np.nan_to_num(np.diff(potential)), np.diff(path)
-        if "effort" not in self.traffic.tables:
+        if not self._fitted:
             return float(rises.sum()), float(np.abs(steps).sum())
         index, across, up = self.tiles.patch(path[:-1] + steps / 2)
         level = interpolate(np.nan_to_num(self.level.flat[index], nan=self._usual_cost), across, up)
@@ -128,8 +135,8 @@ class Direction:
         height, slope, misfit = fit_heights(self.traffic, slots)
         known = np.isfinite(height)
         self.slope.data[slots] = np.where(known, slope, self.slope.data[slots])
-        if not keep_potential:
-            self.potential.data[slots] = height
+        held = self.potential.data[slots]
+        self.potential.data[slots] = np.where(keep_potential & np.isfinite(held), held, height)
         limit = self.settings.max_slope or np.inf
         steepness, roughness = np.abs(slope) / limit, misfit / (limit * self.tiles.pitch)
         # Rough ground is steeper in places than its plane. Going straight down stays possible.
@@ -160,4 +167,5 @@ class Direction:
         fitted[:, cells] = fit_potential(self.tiles, cells, target[tile, place])
         potential, rise = fitted[:, self.tiles.window(slots, 0, SIDE + 1).reshape(-1, CORNERS)]
         self.potential.data[slots] = potential.real
+        self.reserve.data[slots] *= has_height
         self.slope.data[slots] = np.where(has_height, slope, np.nan_to_num(rise))

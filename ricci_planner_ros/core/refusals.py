@@ -42,8 +42,10 @@ def off_ground(atlas: Atlas, point: complex, is_start: bool, reach: float) -> Pl
     nodes = ground.nodes(atlas.links.cells_in(slots))
     nearest = nodes[np.abs(nodes - point).argmin()]
     limit = "the robot's radius" if is_start else "tolerance"
+    is_known = ground.lower_bound(atlas.tiles.patch(asked))[0] > 0
+    roomy = f" with min_clearance ({ground.required:.2f} m)" if is_known else ""
     return unknown(
-        f"{name} is {abs(nearest - point):.2f} m from known ground at {words(nearest)}, "
+        f"{name} is {abs(nearest - point):.2f} m from known ground{roomy} at {words(nearest)}, "
         f"more than {limit} ({reach:.2f} m){_hint(atlas)}",
         gap=(pair(point), pair(nearest)),
     )
@@ -83,7 +85,7 @@ def rules(atlas: Atlas) -> str:
     settings = atlas.samples.settings
     broken = ["goes against a one-way lane"] if settings.one_way else []
     if settings.max_slope is not None:
-        broken.append(f"climbs more steeply than max_slope ({settings.max_slope:g})")
+        broken.append(f"has a climb over max_slope ({settings.max_slope:g}), or an unknown slope")
     return " or ".join(broken) or "is closed"
 
 

@@ -111,3 +111,12 @@ def test_a_drop_is_descended_but_never_climbed(drop, slant):
     with pytest.raises(errors.Forbidden, match="could not return"):
         planner.plan(top, bottom)
     assert planner.plan(top, (0.5, 3)).certified
+
+
+def test_floor_of_unknown_height_is_no_way_round_a_step():
+    planner, xy = Planner(R, max_slope=0.2), walk([(0, 1), (6, 1)], 0.05)
+    planner.add_samples(lattice(6, 2))
+    planner.add_track(xy, height=1.0 * (xy[:, 0] < 3))
+    assert planner.plan((1, 1), (5, 1)).certified
+    with pytest.raises(errors.Forbidden, match="unknown slope"):
+        planner.plan((5, 1), (1, 1))
