@@ -38,14 +38,12 @@ class Fan:
         self._reach = np.minimum(np.minimum(self._depths, resolved), settings.scan_reach)
 
     def sees_through(self, points: np.ndarray) -> np.ndarray:
-        """Which points the beams on both sides pass well beyond."""
-        rays = points - self.scan.origin
-        through = np.abs(rays) < self.settings.scan_reach
-        if not len(self._reach):
-            return np.zeros(len(points), bool)
-        near = rays[through]
-        through[through] = np.abs(near) + self.margin < self._depths[self._wedge_of(near)]
-        return through
+        """The indices of those of some sorted points that the beams on both sides pass beyond."""
+        origin, reach = self.scan.origin, self.settings.scan_reach * bool(len(self._reach))
+        first, last = points.searchsorted([origin - reach, origin + reach])
+        near = first + np.flatnonzero(np.abs(points[first:last] - origin) < reach)
+        rays = points[near] - origin
+        return near[np.abs(rays) + self.margin < self._depths[self._wedge_of(rays)]]
 
     def beam_gap(self, points: np.ndarray) -> np.ndarray:
         """The distance between the two beams that pass each point."""

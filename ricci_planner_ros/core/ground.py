@@ -11,6 +11,7 @@ from .tiles import CELLS, CORNERS, SIDE, Patch, batches, disc, interpolate
 
 OWN = (np.arange(SIDE)[:, None] * (SIDE + 1) + np.arange(SIDE)).ravel()  # cells among CORNERS
 ROUND_DOWN = 0.999  # float16 must never round a clearance up
+LOCATED_WITHIN = 0.09  # robot radii between a true obstacle and the points that stand for it
 BUMP_HEIGHT = 1000.0  # the metric is multiplied by 1 + this at an obstacle
 BUMP_WIDTH = 0.36  # robot radii
 
@@ -58,7 +59,7 @@ class Ground:
         self.preferred = self.required + 0.15 * self.radius  # m kept wherever there is room
         self.horizon = self.required + self.radius  # m; more clearance is not measured
         # A known obstacle is kept clear of the whole body, even if min_clearance is less.
-        self.padding = max(self.radius - self.required, 0.0)
+        self.padding = max(self.radius - self.required, LOCATED_WITHIN * self.radius)
         self.intruders = NO_POINTS  # the standing hits that come within `padding` of a disc
         self._standing = NO_POINTS
         self.clearance = self.tiles.layer((CORNERS,), np.float16)

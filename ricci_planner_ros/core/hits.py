@@ -36,7 +36,7 @@ class Hits:
     def observe(self, fan: Fan) -> None:
         self.expire(fan.scan.time)
         hits = self._hits
-        hits.keep(~fan.sees_through(hits.at))
+        hits.drop(fan.sees_through(hits.at))
         rows = hits.strike(fan.hits, self.now)
         hits.score[rows] = 1
         hits.keep_newest(self.settings.max_obstacle_points)
@@ -45,17 +45,17 @@ class Hits:
     def weigh_fixtures(self, fan: Fan) -> tuple[np.ndarray, np.ndarray]:
         """Returns the fixtures that this scan struck, and those that it passed through."""
         marks, radius = self._fixtures, self.settings.robot_radius
-        passed = np.flatnonzero(fan.sees_through(marks.at))
+        passed = fan.sees_through(marks.at)
         # Pose error scatters the hits on one object, so a hit nearby speaks for this place too.
         nearby = tree_of(fan.hits).query(to_xy(marks.at[passed]), distance_upper_bound=radius / 2)
         doubted = passed[np.isinf(nearby[0])]
         marks.score[doubted] -= np.minimum(THINNEST * radius / fan.beam_gap(marks.at[doubted]), 1)
-        lasting = (marks.last - marks.first >= PERSISTS_AFTER) & (marks.score > 0)
-        remaining = marks.at[passed[lasting[passed]]]
-        marks.keep(marks.score > 0)
+        gone, lasting = marks.score[passed] <= 0, marks.age(passed) >= PERSISTS_AFTER
+        remaining = marks.at[passed[lasting & ~gone]]
+        marks.drop(passed[gone])
         rows = marks.strike(fan.hits, self.now)
         marks.score[rows] = np.minimum(marks.score[rows] + 1, MOST_EVIDENCE)
-        struck = marks.at[rows[self.now - marks.first[rows] >= PERSISTS_AFTER]]
+        struck = marks.at[rows[marks.age(rows) >= PERSISTS_AFTER]]
         marks.keep_newest(self.settings.max_obstacle_points)
         return struck, remaining
 

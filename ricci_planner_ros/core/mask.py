@@ -17,6 +17,7 @@ class Mask:
     origin: tuple[float, float] = (0.0, 0.0)  # m, the outer corner of cell [0, 0]
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "cells", np.asarray(self.cells))
         if self.cells.ndim != 2 or self.cells.dtype != bool or not self.cells.size:
             raise InputError("a mask needs a two-dimensional array of booleans with some cells")
         if not (0 < self.resolution < math.inf and np.isfinite(self.origin).all()):

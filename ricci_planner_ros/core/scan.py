@@ -28,7 +28,12 @@ class Scan:
                 f"a scan needs one angle for each range, not shapes {self.angles.shape} "
                 f"and {self.ranges.shape}"
             )
-        if not np.isfinite([*self.pose, *(self.body or ()), self.time]).all():
+        object.__setattr__(self, "pose", tuple(self.pose))
+        object.__setattr__(self, "body", None if self.body is None else tuple(self.body))
+        body = (0, 0) if self.body is None else self.body
+        if (len(self.pose), len(body)) != (3, 2):
+            raise InputError(f"a scan's pose is (x, y, yaw) and its body (x, y), not {self.pose}")
+        if not np.isfinite([*self.pose, *body, self.time]).all():
             raise InputError(f"a scan needs a finite pose and time, not {self.pose}, {self.time}")
         if not np.isfinite(self.angles).all():
             raise InputError("a scan's angles must be finite")

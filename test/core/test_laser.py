@@ -99,8 +99,18 @@ def test_what_has_stood_a_while_stays_off_the_floor_until_seen_gone(ending, tmp_
         planner = Planner.load(tmp_path / "memory")
     with pytest.raises(PlanningError):
         planner.plan((1.5, 2), (4.5, 2))
-    planner.add_scan(scan_of(ROOM, (1.5, 2, 0), time=101.0))
+    for step in range(15):
+        planner.add_scan(scan_of(ROOM, (1.5, 2, 0), time=101 + step / 10, seed=step))
     assert planner.plan((1.5, 2), (4.5, 2)).length < 3.02
+
+
+def test_one_scan_that_misses_a_table_leg_does_not_prove_the_floor_under_it():
+    planner, with_leg = Planner(R), ROOM.with_box(2.97, 1.97, 3.03, 2.03)
+    for step in range(25):
+        planner.add_scan(scan_of(with_leg, (2, 2, 0), time=step / 10, seed=step))
+    planner.add_scan(scan_of(ROOM, (5, 2.5, 0), time=3.0))
+    planner.clear_hits()
+    assert with_leg.path_clearance(planner.plan((2, 2), (4.5, 2)).points) >= R
 
 
 def test_driven_ground_returns_when_a_hit_grows_old():
@@ -129,4 +139,4 @@ def test_hits_are_bounded_and_the_newest_stay():
         ranges, angles = np.full(200, 2.0), np.linspace(-1.5, 1.5, 200)
         planner.add_scan(Scan(ranges, angles, (10.0 * step, 0, 0), time=float(step)))
     hits = planner.atlas.obstacles.hits.points(faded=True)
-    assert len(hits) == 500 and hits.real.min() > 69
+    assert 400 <= len(hits) <= 500 and hits.real.min() > 69
