@@ -18,9 +18,10 @@ class Memory:
     site: str
     # Each table is positions and rows of values; see `memory_file.TABLES` for the columns.
     tables: dict[str, tuple[np.ndarray, np.ndarray]]
+    sources: frozenset[str]
 
     @classmethod
-    def of(cls, atlas: Atlas, frame: str, site: str) -> "Memory":
+    def of(cls, atlas: Atlas, frame: str, site: str, sources: frozenset[str]) -> "Memory":
         visited, radius, loose = atlas.samples.visited()
         seen, room = atlas.samples.sighted()
         tables = {
@@ -28,7 +29,7 @@ class Memory:
             "seen": (seen, room[:, None]),
             **atlas.traffic.export(),
         }
-        return cls(atlas.ground.radius, frame, site, tables)
+        return cls(atlas.ground.radius, frame, site, tables, sources)
 
     def without(self, region: Shape | None) -> "Memory":
         """Less all that lies in a region; None is everywhere."""
@@ -37,7 +38,9 @@ class Memory:
             for name, (points, _) in self.tables.items()
         }
         tables = {name: (p[kept[name]], v[kept[name]]) for name, (p, v) in self.tables.items()}
-        return dataclasses.replace(self, tables=tables)
+        return dataclasses.replace(
+            self, tables=tables, sources=self.sources if region else frozenset()
+        )
 
     def teach(self, atlas: Atlas) -> None:
         """Add it all to an atlas. Every disc keeps its radius, whatever the new robot's."""

@@ -41,6 +41,7 @@ def write(memory: Memory, path: str | Path) -> None:
         "robot_radius": float(memory.robot_radius),
         "frame": memory.frame,
         "site": memory.site,
+        "sources": sorted(memory.sources),
         "tables": list(memory.tables),
     }
     try:
@@ -80,7 +81,8 @@ def read(path: str | Path) -> Memory:
                 )
             tables = {name: _read_table(archive, name) for name in header["tables"]}
             radius = Settings(header["robot_radius"]).robot_radius
-            return Memory(radius, str(header["frame"]), str(header["site"]), tables)
+            sources = frozenset(map(str, header["sources"]))
+            return Memory(radius, str(header["frame"]), str(header["site"]), tables, sources)
     except MemoryFileError:
         raise
     except OSError as error:

@@ -38,6 +38,7 @@ class Planner:
     def __init__(self, robot_radius: float, **settings: Any) -> None:
         self.frame = ""  # the frame of all positions, if known; saved with the memory
         self.site = ""  # tells apart places whose frames have the same name
+        self.sources: set[str] = set()  # names for what has been learned whole; saved likewise
         checked = Settings(robot_radius, **settings)
         self.atlas = Atlas(checked, Obstacles(checked))
         self._previous: tuple[complex, np.ndarray] | None = None  # a goal, and the path to it
@@ -158,14 +159,14 @@ class Planner:
 
     def memory(self) -> Memory:
         """A copy of all that has been learned."""
-        return Memory.of(self.atlas, self.frame, self.site)
+        return Memory.of(self.atlas, self.frame, self.site, frozenset(self.sources))
 
     def restore(self, memory: Memory) -> None:
         """Replace all that has been learned. `max_samples` never cuts what was already known."""
         atlas = Atlas(self.settings, self.atlas.obstacles)
         with atlas.samples.uncapped():
             memory.teach(atlas)
-        self.atlas, self._previous = atlas, None
+        self.atlas, self._previous, self.sources = atlas, None, set(memory.sources)
         self._restores += 1
 
     def merge(self, other: "Planner") -> None:
@@ -177,10 +178,10 @@ class Planner:
         other.memory().teach(self.atlas)
         self.frame, self.site = self.frame or other.frame, self.site or other.site
 
-    def forget(self, region: Shape | None = None) -> int:
-        """Forget the samples in a `Disc` or `Polygon`, or all. Returns how many went."""
+    def forget(self, region: Shape | Mask | None = None) -> int:
+        """Forget the samples in a `Disc`, `Polygon` or `Mask`, or all. Returns how many went."""
         before = self.sample_count
-        self.restore(self.memory().without(region))
+        self.restore(self.memory().without(Region(region) if isinstance(region, Mask) else region))
         return before - self.sample_count
 
     def save(self, path: str | Path) -> None:
@@ -202,7 +203,7 @@ class Planner:
         return self.settings.robot_radius if radius is None else radius
 
 
-def _position(xy: ArrayLike, name: str) -> complex:
+def _position(xy: Any, name: str) -> complex:
     try:
         return complex(from_xy([xy])[0])
     except InputError:

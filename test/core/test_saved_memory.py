@@ -53,7 +53,7 @@ def test_what_is_saved_comes_back_whole(tmp_path):
 
 
 def test_a_version_1_file_opens_whole():
-    planner = Planner.load(FIXTURE, one_way=True)
+    planner = Planner.load(FIXTURE, one_way=True, use_costs=True)
     with np.load(FIXTURE) as saved:
         for name, table in contents(planner).items():
             assert len(table) == len(saved[f"{name}_xy"]) > 0

@@ -145,3 +145,11 @@ def test_at_the_cap_it_says_so_and_keeps_what_it_knew(graph):
     client.drive(line(0, 3))
     assert "memory is full" in client.diagnostics()["message"]
     assert len(client.path((1, 0), (0, 0))) > 20
+
+
+def test_restarts_do_not_count_a_samples_file_as_more_traffic(graph, tmp_path):
+    settings = {"memory_file": str(tmp_path / "memory.npz"), "one_way": True}
+    client = Client(graph, track=CORNER, **settings)
+    for _ in range(3):
+        assert all(client.transition(t) for t in ("deactivate", "cleanup", "configure", "activate"))
+    assert len(client.path((0, 0), (4, 3))) > 100

@@ -1,5 +1,6 @@
 """The node's lasting memory: load at start, save now and then, forget on request."""
 
+import hashlib
 import os
 import time
 from collections.abc import Callable
@@ -116,12 +117,18 @@ class Storage:
             source_radius=sources.samples_radius,
             frame=planner.frame,
         )
-        known, count = planner.memory(), planner.sample_count
-        learned = learn_file(planner, Path(sources.samples_file).expanduser(), options)
-        if count and planner.sample_count == count:
-            # The memory has this file already. Each restart must not count as another pass.
-            planner.restore(known)
-            self._saved_revision = planner.revision
+        file = Path(sources.samples_file).expanduser()
+        # Each restart must not count as another pass along every track in the file.
+        status = file.stat()
+        identity = repr((file.name, status.st_size, status.st_mtime_ns, options))
+        name = hashlib.sha256(identity.encode()).hexdigest()
+        if name in planner.sources:
+            self._context.log.info(f"The memory already holds {file}.")
+            return
+        learned = learn_file(planner, file, options)
+        is_map = file.suffix.lower() in (".yaml", ".yml")  # Its image can change without it.
+        if not (is_map or planner.atlas.samples.declined):
+            planner.sources.add(name)
         self._context.log.info("; ".join([f"Learned {learned.summary}", *learned.left_out]))
         if learned.may_be_track:
             self._context.log.warning("samples_file looks like a track; set samples_are_track.")
