@@ -90,11 +90,12 @@ def under_load(folder: Path, track: np.ndarray, goals: int) -> dict[str, object]
                 gc.collect(0)
             gc.enable()
         peak = resident_mb(node.pid, peak=True)
+    gaps = np.diff([seconds(beat.header.stamp) for beat in beats])
     return {
         "answered": f"{answered}/{goals}",
         "acknowledged, ms": f"{np.median(acknowledged):.1f}",
         "p99 ms": f"{np.percentile(acknowledged, 99):.1f}",
-        "longest heartbeat gap, s": f"{np.diff([seconds(b.header.stamp) for b in beats]).max():.2f}",
+        "longest heartbeat gap, s": f"{gaps.max():.2f}",
         "peak MB": f"{peak:.0f}",
         "growth after a tenth": f"{sizes[-1] / sizes[goals // 10] - 1:.1%}",
         "idle CPU": f"{idle:.1%}",

@@ -86,7 +86,9 @@ def report(name: str, home: TrueMap) -> None:
                 "world": world,
                 "method": method,
                 "answered": f"{np.isfinite(rows[:, 0]).sum()}/{len(rows)}",
-                "feasible rate (least)": f"{np.nanmean(rows[:, 0]):.3f} ({np.nanmin(rows[:, 0]):.2f})",
+                "feasible rate (least)": (
+                    f"{np.nanmean(rows[:, 0]):.3f} ({np.nanmin(rows[:, 0]):.2f})"
+                ),
                 "infeasibility, cm (most)": (
                     f"{100 * np.nanmean(rows[:, 1]):.2f} ({100 * np.nanmax(rows[:, 1]):.1f})"
                 ),

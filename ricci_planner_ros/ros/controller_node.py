@@ -67,6 +67,7 @@ class ControllerNode(Node):
         self._planner_heard: float | None = None  # s, monotonic
 
         self._velocity = self.create_publisher(parameters.get(VelocitySettings).kind, "cmd_vel", 1)
+        self._stamped = parameters.get(VelocitySettings).enable_stamped_cmd_vel
         self._status = self.create_publisher(DiagnosticStatus, "controller_status", LATCHED)
         self._poses = PoseSource(self, parameters.get(PoseSettings))
         self._scans = None
@@ -114,6 +115,9 @@ class ControllerNode(Node):
         response.message = "cancelled" if self._follower.active else "there was no drive to cancel"
         if self._follower.active:
             self._stop(State.CANCELLED, "cancelled on request")
+        # Even at rest: the planner may be waiting for the way to clear, and must not drive on.
+        values = {"state": "cancelled", "path_stamp": self._path_stamp, "cancel_requested": True}
+        self._status.publish(to_status(self.get_name(), "cancelled on request", values))
         return response
 
     def _control(self) -> None:
@@ -156,7 +160,7 @@ class ControllerNode(Node):
 
     def _send(self, command: Command) -> None:
         message = to_twist(command)
-        if self._velocity.msg_type is TwistStamped:
+        if self._stamped:
             stamp, frame = self.get_clock().now().to_msg(), self._poses.settings.robot_base_frame
             message = TwistStamped(header=Header(stamp=stamp, frame_id=frame), twist=message)
         self._velocity.publish(message)

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ament_index_python.packages import get_package_share_directory
-from launch import LaunchContext
 from launch.actions import DeclareLaunchArgument
+from launch.launch_context import LaunchContext
 from launch.substitutions import TextSubstitution
 from launch_ros.actions import Node
 from launch_ros.descriptions import ParameterValue

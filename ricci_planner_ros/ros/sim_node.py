@@ -11,6 +11,7 @@ from rclpy.node import Node
 from rosgraph_msgs.msg import Clock as ClockMessage
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Empty, Header
+from tf2_msgs.msg import TFMessage
 
 from ..control.motion import STOP, Pose
 from ..core.schema import Checked, setting
@@ -63,8 +64,6 @@ class SimNode(Node):
         self._scans = self.create_publisher(LaserScan, "scan", 5)
         self._contacts = self.create_publisher(Empty, "contact", 10)
         if settings.publish_tf:
-            from tf2_msgs.msg import TFMessage
-
             self._tf = self.create_publisher(TFMessage, "/tf", 100)
             fixed = _link(Header(frame_id="map"), "odom", (0.0, 0.0, 0.0))
             static = self.create_publisher(TFMessage, "/tf_static", LATCHED)
@@ -104,7 +103,7 @@ class SimNode(Node):
         self._odometry.publish(odometry)
         if settings.publish_tf:
             moving = _link(Header(stamp=stamp, frame_id="odom"), BASE, robot.pose)
-            self._tf.publish(self._tf.msg_type(transforms=[moving]))
+            self._tf.publish(TFMessage(transforms=[moving]))
         self._clocks.publish(ClockMessage(clock=stamp))
         if settings.scan_rate and self._steps % round(1 / (settings.scan_rate * STEP)) == 0:
             scan = robot.scan()

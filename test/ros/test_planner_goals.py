@@ -8,6 +8,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from planner_client import CORNER, Client, stamped
+from std_srvs.srv import Trigger
 
 from ricci_planner_ros.ros import messages
 
@@ -31,11 +32,12 @@ class Orders:
         if self.answering:
             self.report("following" if path.poses else "cancelled")
 
-    def until(self, state):
-        def reached():
-            return self._reports and messages.status_values(self._reports[-1])["state"] == state
+    @property
+    def state(self):
+        return self._reports and messages.status_values(self._reports[-1])["state"]
 
-        self.graph.until(reached, state)
+    def until(self, state):
+        self.graph.until(lambda: self.state == state, state)
         self.graph.spin(0.3)
         return self._reports[-1].message
 
@@ -76,6 +78,23 @@ def test_a_path_that_the_controller_missed_is_sent_again(graph):
     orders.goals.publish(stamped(4, 3))
     graph.until(lambda: len(orders.waypoints) > 1, "a second path")
     assert orders.waypoints[1].poses
+
+
+def test_it_waits_while_lost_and_cancel_drive_ends_even_a_waiting_goal(graph):
+    orders = Orders(graph)
+    orders.answering = False
+    graph.start("controller_node", robot_radius=0.2, pose_source="pose")
+    orders.client.drive([(0, 0)], stddev=5.0)
+    orders.goals.publish(stamped(4, 3))
+    assert "unsure" in orders.until("waiting")
+
+    def cancelled():
+        graph.call(Trigger, "cancel_drive")  # Again, if the nodes had not yet found each other.
+        return orders.state == "cancelled"
+
+    graph.until(cancelled, "the goal to end")
+    orders.client.drive([(0, 0)])
+    assert not any(path.poses for path in orders.waypoints)
 
 
 def test_with_no_laser_it_stays_put_rather_than_guess(graph):

@@ -101,7 +101,6 @@ class PlanningAction:
             displaced = self._tickets.pop()
             displaced.withdrawn.set()
             displaced.answer.set_result((200, "a newer goal took this one's place"))
-            self._node.executor.wake()
         ticket = _Ticket(Future(executor=self._node.executor))
         self._tickets.append(ticket)
         code, message = 200, "the planner was cleaned up"
@@ -131,7 +130,7 @@ class PlanningAction:
             return NO_VIAPOINTS_GIVEN, "the request has no poses to go through"
         try:
             legs, goal_yaw = self._plan(session, request, ticket.withdrawn.is_set)
-        except errors.RicciError as error:
+        except Exception as error:  # Even a fault must reach the client with a code and a reason.
             message = f"{error}{_unproven_hint(session, error)}"
             context.note_planning(began, message)
             context.log.warning(f"Refused: {message}")
@@ -170,7 +169,7 @@ class PlanningAction:
         return legs, goals[-1][2]
 
 
-def _unproven_hint(session: Session, error: errors.RicciError) -> str:
+def _unproven_hint(session: Session, error: Exception) -> str:
     is_gap = (
         isinstance(error, errors.StartUnknown | errors.GoalUnknown) or type(error) is errors.NoRoute
     )

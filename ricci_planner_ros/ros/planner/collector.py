@@ -54,13 +54,16 @@ class Collector:
 
     @property
     def status(self) -> str:
-        limit = self.track.settings.max_pose_stddev
         if self.paused:
             return "paused on request"
-        if self._variance > limit**2:
-            stddev = math.sqrt(self._variance)
-            return f"paused: localisation is unsure by {stddev:.2f} m, over max_pose_stddev"
-        return ""
+        return f"paused: {self.doubt}" if self.doubt else ""
+
+    @property
+    def doubt(self) -> str:
+        """Why the robot's pose cannot be believed, if it cannot."""
+        stddev = math.sqrt(max(self._variance, 0))
+        unsure = stddev > self.track.settings.max_pose_stddev
+        return f"localisation is unsure by {stddev:.2f} m, over max_pose_stddev" if unsure else ""
 
     def pause(self, paused: bool) -> None:
         self.paused = paused
@@ -100,7 +103,7 @@ class Collector:
             stretch = self._stretches.popleft()
             while self._stretches and (self._stretches[0][0] == stretch[-1]).all():
                 stretch = np.vstack([stretch, self._stretches.popleft()[1:]])
-            heights = None if self._planner.settings.max_slope is None else stretch[:, 2]
+            heights = stretch[:, 2] if self._sources.record_height else None
             self._planner.add_track(stretch[:, :2], height=heights)
 
     def _take_scan(self, scan: Scan) -> None:

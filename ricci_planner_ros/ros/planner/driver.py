@@ -13,6 +13,7 @@ from rclpy.time import Time
 from ...core.errors import InputError
 from ...core.mission import STOP, Mission, Outcome
 from ..messages import LATCHED, nanoseconds, status_values, to_status
+from .collector import Collector
 from .context import Context
 from .displays import Displays
 
@@ -25,8 +26,8 @@ LEVELS = {Outcome.WAITING: DiagnosticStatus.WARN, Outcome.REFUSED: DiagnosticSta
 class Driver:
     """Every method runs on the worker."""
 
-    def __init__(self, context: Context, displays: Displays) -> None:
-        self._context, self._displays = context, displays
+    def __init__(self, context: Context, displays: Displays, collector: Collector) -> None:
+        self._context, self._displays, self._collector = context, displays, collector
         self._mission: Mission | None = None
         self._goal_stamp = 0
         self._last_stamp = 0  # ns; each path's stamp is its name, so no two may be equal
@@ -72,7 +73,10 @@ class Driver:
     def _hear(self, status: DiagnosticStatus) -> None:
         values = status_values(status)
         stamps = [str(stamp) for stamp in self._sent]
-        if values.get("state") == "cancelled" and values.get("path_stamp") in stamps:
+        ours_was_cancelled = (
+            values.get("state") == "cancelled" and values.get("path_stamp") in stamps
+        )
+        if ours_was_cancelled or "cancel_requested" in values:
             self.cancel(status.message)
         elif stamps and values.get("path_stamp") == stamps[-1]:
             self._drive, self._answer_due = (values.get("state", ""), status.message), math.inf
@@ -89,6 +93,8 @@ class Driver:
             return
         try:
             pose = context.poses.current()
+            if doubt := self._collector.doubt:
+                raise InputError(doubt)
         except InputError as error:
             self._act(mission, mission.wait(now, str(error)))
             return

@@ -10,7 +10,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from std_srvs.srv import SetBool, Trigger
 
-from ...core.errors import InputError, RicciError
+from ...core.errors import InputError
 from ...core.geometry import from_xy, stations, to_xy
 from ..distros import lookahead_of, set_handled
 from .context import public_name
@@ -51,7 +51,7 @@ class Services:
                 try:
                     response.message = await session.context.worker.submit(lambda: command(session))
                     response.success = True
-                except (RicciError, OSError) as error:
+                except Exception as error:  # It would otherwise end the executor.
                     response.message = str(error)
             return response
 

@@ -35,7 +35,8 @@ class Session:
             self.collector = Collector(context, parameters)
             self.displays = Displays(context)
             self._obstacles = ObstacleInput(context)
-            self._driver = Driver(context, self.displays) if context.role.use_goal_pose else None
+            drives = context.role.use_goal_pose
+            self._driver = Driver(context, self.displays, self.collector) if drives else None
         except Exception:
             context.close()
             raise

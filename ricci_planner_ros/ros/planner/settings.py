@@ -42,6 +42,9 @@ class SourceSettings(Checked):
         "m", 0.02, 5.0,
     )  # fmt: skip
     seed_from_map: bool = setting(False, "Learn the free cells of the first message on map.")
+    record_height: bool = setting(
+        False, "Learn heights from the poses' z. Only for a localiser that measures it in 3-D."
+    )
     use_scan: bool = setting(True, "Learn floor and obstacles from the scan topic.")
 
 

@@ -56,7 +56,8 @@ class Worker:
                 result.set_result(job())
             except Exception as error:
                 result.set_exception(error)
-            executor.wake()
+            if executor:
+                executor.wake()
 
         self.post(run)
         return result
