@@ -27,7 +27,8 @@ from .cases import DENSITY, RADIUS
 from .report import machine, resident_mb, table
 
 POSE_RATE = 50  # Hz
-IDLE = 20.0  # s
+SPEED = 0.5  # m/s
+IDLE = 15.0  # s
 NODE = {"robot_radius": RADIUS, "pose_source": "pose"}
 
 
@@ -43,14 +44,20 @@ def cpu_seconds(pid: int) -> float:
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
+def cpu_share(graph: Graph, pid: int) -> float:
+    used = cpu_seconds(pid)
+    graph.spin(IDLE)
+    return (cpu_seconds(pid) - used) / IDLE
+
+
 @contextmanager
-def replaying(graph: Graph, track: np.ndarray) -> Iterator[None]:
-    """The robot drives its track again at 0.5 m/s."""
+def replaying(graph: Graph, places: np.ndarray) -> Iterator[None]:
+    """Report the robot at each place in turn."""
     publisher, done = graph.publisher(PoseStamped, "pose"), threading.Event()
 
     def replay() -> None:
         began = time.monotonic()
-        for count, place in enumerate(np.tile(walk(track, 0.5 / POSE_RATE), (10, 1))):
+        for count, place in enumerate(places):
             if done.wait(began + count / POSE_RATE - time.monotonic()):
                 return
             header = Header(frame_id="map", stamp=graph.node.get_clock().now().to_msg())
@@ -75,11 +82,11 @@ def under_load(folder: Path, track: np.ndarray, goals: int) -> dict[str, object]
         beats = graph.record(Status, "bond")
         action = graph.action(ComputePathToPose, "compute_path_to_pose")
         acknowledged, sizes, answered = [], [], 0
-        with replaying(graph, track):
+        with replaying(graph, np.tile(track[0], (3000, 1))):
             graph.spin(3)
-            used = cpu_seconds(node.pid)
-            graph.spin(IDLE)
-            idle = (cpu_seconds(node.pid) - used) / IDLE
+            parked = cpu_share(graph, node.pid)
+        with replaying(graph, walk(track, SPEED / POSE_RATE)):
+            moving = cpu_share(graph, node.pid)
             gc.disable()  # This client's own collections are not the server's delay.
             for start, goal in pairs:
                 message, began = request(start, goal), time.perf_counter()
@@ -98,24 +105,32 @@ def under_load(folder: Path, track: np.ndarray, goals: int) -> dict[str, object]
         "longest heartbeat gap, s": f"{gaps.max():.2f}",
         "peak MB": f"{peak:.0f}",
         "growth after a tenth": f"{sizes[-1] / sizes[goals // 10] - 1:.1%}",
-        "idle CPU": f"{idle:.1%}",
+        "CPU, parked": f"{parked:.1%}",
+        "CPU, moving": f"{moving:.1%}",
     }
 
 
-def cold_start(folder: Path) -> dict[str, object]:
+def cold_starts(folder: Path) -> Iterator[dict[str, object]]:
     rng, planner = np.random.default_rng(0), Planner(RADIUS)
     world = worlds.clutter(35.2, rng)
     planner.add_samples(world.sample(round(DENSITY * world.area(RADIUS)), RADIUS, rng))
     planner.save(folder / "hall.npz")
     message = request(*world.sample(2, 2 * RADIUS, rng))
-    with Graph(folder) as graph:
-        began = time.perf_counter()
-        graph.start("planner_node", memory_file=str(folder / "hall.npz"), **NODE)
-        action = graph.action(ComputePathToPose, "compute_path_to_pose")
-        handle = graph.result(action.send_goal_async(message))
-        poses = graph.result(handle.get_result_async()).result.path.poses
-        took = time.perf_counter() - began
-    return {"floor, m²": f"{world.area(RADIUS):.0f}", "poses": len(poses), "s": f"{took:.2f}"}
+    for _ in range(5):
+        with Graph(folder) as graph:
+            graph.spin(1.0)  # Else the client's own start-up would overlap the node's.
+            began = time.perf_counter()
+            graph.start("planner_node", memory_file=str(folder / "hall.npz"), **NODE)
+            action = graph.action(ComputePathToPose, "compute_path_to_pose")
+            found = time.perf_counter() - began
+            handle = graph.result(action.send_goal_async(message))
+            poses = graph.result(handle.get_result_async()).result.path.poses
+            yield {
+                "floor, m²": f"{world.area(RADIUS):.0f}",
+                "poses": len(poses),
+                "discovered, s": f"{found:.2f}",
+                "answered, s": f"{time.perf_counter() - began:.2f}",
+            }
 
 
 def main() -> None:
@@ -129,7 +144,7 @@ def main() -> None:
     track = read_positions(arguments.track) if arguments.track else wandering
     print(machine())
     with tempfile.TemporaryDirectory() as folder:
-        table("From starting the process to the first path", [cold_start(Path(folder))])
+        table("From starting the process to the first path", cold_starts(Path(folder)))
         table("Under load", [under_load(Path(folder), track, arguments.goals)])
 
 

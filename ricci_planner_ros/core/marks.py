@@ -4,43 +4,45 @@ import numpy as np
 
 from .geometry import distinct
 
-_ROW = np.dtype([("first", float), ("last", float), ("score", float)])
-
 
 class Marks:
     def __init__(self, pitch: float) -> None:
         self.pitch = pitch  # m
         self.at = np.empty(0, complex)
-        self._rows = np.empty(0, _ROW)
-
-    @property
-    def last(self) -> np.ndarray:
-        """When each was last struck, in seconds."""
-        return self._rows["last"]
-
-    @property
-    def score(self) -> np.ndarray:
-        return self._rows["score"]
+        self._first = np.empty(0)  # s, when each was first struck
+        self.last = np.empty(0)  # s
+        self.score = np.empty(0)
 
     def age(self, rows: np.ndarray) -> np.ndarray:
         """Seconds from the first strike to the last."""
-        return self.last[rows] - self._rows["first"][rows]
+        return self.last[rows] - self._first[rows]
 
     def strike(self, points: np.ndarray, now: float) -> np.ndarray:
         """Mark these points' lattice points as seen now, and return their rows."""
         struck = distinct(np.round(points / self.pitch) * self.pitch + 0.0)  # no negative zeros
         new = struck[~among(struck, self.at)]
         if len(new):
-            rows = self.at.searchsorted(new)
-            self.at = np.insert(self.at, rows, new)
-            self._rows = np.insert(self._rows, rows, (now, now, 0))
+            is_old = np.ones(len(self.at) + len(new), bool)
+            rows = self.at.searchsorted(new) + np.arange(len(new))
+            is_old[rows] = False
+
+            def merged(old: np.ndarray, added: np.ndarray | float) -> np.ndarray:
+                column = np.empty(len(is_old), old.dtype)
+                column[is_old], column[rows] = old, added
+                return column
+
+            self.at, self.score = merged(self.at, new), merged(self.score, 0.0)
+            self._first, self.last = merged(self._first, now), merged(self.last, now)
         rows = self.at.searchsorted(struck)
         self.last[rows] = now
         return rows
 
     def drop(self, rows: np.ndarray) -> None:
         if len(rows):
-            self.at, self._rows = np.delete(self.at, rows), np.delete(self._rows, rows)
+            kept = np.ones(len(self.at), bool)
+            kept[rows] = False
+            self.at, self.score = self.at[kept], self.score[kept]
+            self._first, self.last = self._first[kept], self.last[kept]
 
     def keep_newest(self, count: int) -> None:
         """Over `count`, drop the oldest tenth too, so that this is seldom needed."""
@@ -50,8 +52,8 @@ class Marks:
             self.drop(np.argpartition(self.last, surplus)[:surplus])
 
     def shift_times(self, change: float) -> None:
-        self._rows["first"] += change
-        self._rows["last"] += change
+        self._first += change
+        self.last += change
 
 
 def among(points: np.ndarray, ordered: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from .plan import Plan
 from .planner import Planner
 
 REPLAN_PERIOD = 1.0  # s between plans while the way is not proven to its end
+LASER_PATIENCE = 3.0  # s to wait for a first scan; the laser may only just have started
 NEAR_ENOUGH = 0.25  # robot radii; getting nearer by less than this is not worth another drive
 LOOK_AHEAD = 3.0  # robot radii beyond the frontier that the laser is turned towards
 WANDERING = 3.0  # times the longest plan that the robot may drive without getting anywhere
@@ -109,7 +110,7 @@ class Mission:
         return self.end(Outcome.REACHED, f"arrived {away:.2f} m from the goal")
 
     def _drive(self, plan: Plan, has_laser: bool) -> np.ndarray | None:
-        first_plan, self.plan = self.plan is None, plan
+        self.plan = plan
         self._longest = max(self._longest, plan.length)
         if plan.length < self._least_left - self._radius:
             self._least_left, self._wandered = plan.length, 0.0
@@ -118,7 +119,8 @@ class Mission:
         if not plan.certified:
             self.reason = f"{plan.unproven_length:.2f} m of the way is unproven"
             if not has_laser:
-                state = Outcome.REFUSED if first_plan else Outcome.WAITING
+                overdue = self._planned - self._anchored > LASER_PATIENCE and not len(self._path)
+                state = Outcome.REFUSED if overdue else Outcome.WAITING
                 return self.end(state, f"{self.reason}, and there is no laser scan to confirm it")
             proven = len(plan.proven_points)
             if not proven:

@@ -26,7 +26,7 @@ TOPICS = {
     "pose": (PoseStamped, "pose"),
     "pose_with_covariance": (PoseWithCovarianceStamped, "amcl_pose"),
 }
-REPORT_PERIOD = 0.1  # s of wall time between batches of `on_pose`
+REPORT_PERIOD = 0.2  # s of wall time between batches of `on_pose`; half this with tf2
 HISTORY = 2000  # poses: 4 s at 500 Hz
 
 
@@ -80,8 +80,8 @@ def position_variance(covariance: Sequence[float]) -> float:
 class PoseSource:
     """The robot's recent poses. Its methods never wait, and any thread may call them.
 
-    `on_pose` is called from the executor for each valid pose, in order, in batches ten times a
-    second; with tf2, for the newest pose of each batch.
+    `on_pose` is called from the executor for each valid pose, in order, in batches five times a
+    second; with tf2, for the newest pose ten times a second.
     """
 
     def __init__(
@@ -105,7 +105,8 @@ class PoseSource:
         self._transforms = Transforms(node) if tf2_installed() else None
         self._problem = f"nothing has arrived on {self._inbox.topic}" if self._inbox else ""
         steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._timer = on_pose and node.create_timer(REPORT_PERIOD, self._report, clock=steady)
+        period = REPORT_PERIOD if self._inbox else REPORT_PERIOD / 2
+        self._timer = on_pose and node.create_timer(period, self._report, clock=steady)
 
     def destroy(self) -> None:
         with self._lock:

@@ -130,6 +130,8 @@ class PlanningAction:
             return NO_VIAPOINTS_GIVEN, "the request has no poses to go through"
         try:
             legs, goal_yaw = self._plan(session, request, ticket.withdrawn.is_set)
+        except errors.PlanningCancelled as error:
+            return 200, str(error)
         except Exception as error:  # Even a fault must reach the client with a code and a reason.
             message = f"{error}{_unproven_hint(session, error)}"
             context.note_planning(began, message)

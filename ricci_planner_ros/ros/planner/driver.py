@@ -17,7 +17,7 @@ from .collector import Collector
 from .context import Context
 from .displays import Displays
 
-WATCH_PERIOD = 0.1  # s of wall time
+WATCH_PERIOD = 0.2  # s of wall time
 ANSWER_TIME = 2.0  # s of wall time for the controller to report on a path
 LASER_SILENCE = 2.0  # s without a scan, after which the robot counts as having no laser
 LEVELS = {Outcome.WAITING: DiagnosticStatus.WARN, Outcome.REFUSED: DiagnosticStatus.ERROR}
