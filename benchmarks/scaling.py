@@ -52,7 +52,9 @@ class Floor:
         self.planner = Planner(RADIUS)
         self.planner.add_samples(known)
         self.planner.refresh()
-        self.bytes_a_sample = tracemalloc.get_traced_memory()[0] / self.planner.sample_count
+        # The tiles are mapped directly, so tracemalloc sees only the rest.
+        kept = tracemalloc.get_traced_memory()[0] + self.planner.atlas.tiles.nbytes
+        self.bytes_a_sample = kept / self.planner.sample_count
         tracemalloc.stop()
 
     def updates(self) -> Iterator[float]:

@@ -49,13 +49,15 @@ class Atlas:
         tiles, ground = self.tiles, self.ground
         new = np.arange(self._tiles_built, tiles.count)
         self._tiles_built = tiles.count
-        learned = tiles.point_of(self.discs.update(self.samples.take_changes()))
+        learned = self.discs.update(self.samples.take_changes())
         ground.rim.update(learned)
         reach = self.samples.widest + ground.horizon + tiles.pitch
-        remeasure = distinct(tiles.near(learned, reach), self._near_changed_obstacles(learned))
-        moved = tiles.point_of(ground.update(distinct(remeasure, new)))
-        self.field.update(distinct(tiles.near(moved, SIDE * tiles.pitch), new))
-        relink = tiles.near(moved, 5 * tiles.pitch)
+        remeasure = distinct(
+            tiles.near_cells(learned, reach), self._near_changed_obstacles(learned)
+        )
+        moved = ground.update(distinct(remeasure, new))
+        self.field.update(distinct(tiles.near_cells(moved, SIDE * tiles.pitch), new))
+        relink = tiles.near_cells(moved, 5 * tiles.pitch)
         if direction:
             relink = distinct(relink, direction.update(new))
             self._traffic_built = self.traffic.revision

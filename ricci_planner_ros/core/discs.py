@@ -37,7 +37,7 @@ class Discs:
             tile, place = np.nonzero(source != self.source.data[batch])
             differing.append(batch[tile] * CELLS + place)
             self.source.data[batch] = source
-        return np.concatenate([*differing, changed])
+        return distinct(*differing, changed)
 
     def at(self, index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's disc: its centre's offset from the lattice point, and its radius or 0."""

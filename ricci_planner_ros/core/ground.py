@@ -78,7 +78,8 @@ class Ground:
                 values = values.astype(layer.data.dtype).reshape(len(batch), -1)
                 changed = values != layer.data[batch]
                 differs |= changed[:, OWN] if changed.shape[1] == CORNERS else changed
-                layer.data[batch] = values
+                if changed.any():
+                    layer.data[batch] = values
             tile, place = np.nonzero(differs)
             differing.append(batch[tile] * CELLS + place)
         return np.concatenate(differing)
@@ -92,16 +93,14 @@ class Ground:
         tiles, reach = self.tiles, self.discs.samples.widest + self.padding
         intrudes, ask = among(standing, before), ~among(standing, self._standing)
         if len(standing) and len(changed):
-            ask |= within_box(standing, changed, reach + tiles.pitch)
+            ask |= within_box(standing, tiles.point_of(changed), reach + tiles.pitch)
         ask = np.flatnonzero(ask)
         index = tiles.index_of(standing[ask])
         # A hit just outside every tile may still be within reach of a disc.
         intrudes[ask] = self.discs.depth(standing[ask], index, reach) > -self.padding
         outside = ask[index < CELLS]
         if len(outside):
-            sides = standing[outside, None] + self.padding * np.array(
-                [1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j]
-            )
+            sides = standing[outside, None] + reach * np.array([1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j])
             intrudes[outside] = (tiles.index_of(sides) >= CELLS).any(axis=1)
         self._standing, self.intruders = standing, standing[intrudes]
         went = before[~among(before, self.intruders)]

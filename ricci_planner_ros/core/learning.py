@@ -15,7 +15,7 @@ from .scan import Scan
 from .tiles import disc
 
 LONGEST_STEP = 1.5  # m; a longer step is a jump in localisation or a gap in the log
-CHUNK = 100_000  # points handled at once; bounds scratch memory
+CHUNK = 20_000  # points handled at once; bounds scratch memory
 SMALLEST_SEEN = 0.5  # robot radii; smaller discs from a scan or a map would only cost memory
 LEAST_GAIN = 0.1  # robot radii by which a scan must widen a disc, so that noise rebuilds nothing
 

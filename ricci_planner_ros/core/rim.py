@@ -5,17 +5,18 @@ import math
 import numpy as np
 
 from .discs import Discs
-from .geometry import NO_POINTS, distinct, ragged
+from .geometry import distinct, ragged
 from .tiles import SIDE, as_points, batches, disc, square
 
 SPACING = 0.2  # robot radii between rim points; both ends of every arc are among them
+_NO_RIM = np.empty(0, np.complex64)
 _TURN = np.float32(2 * np.pi)
 _ROUNDING = np.float32(1e-5)  # rad taken off each cover, so that float32 hides no gap
 _UNUSED = np.float32(100)  # rad; sorts after every real angle
 
 
 class Rim:
-    """Each tile keeps the rim points of its own samples' circles."""
+    """Each tile keeps the rim points of its own samples' circles, relative to its origin."""
 
     def __init__(self, discs: Discs) -> None:
         self.discs, self.tiles = discs, discs.tiles
@@ -26,20 +27,20 @@ class Rim:
     def near(self, points: np.ndarray, distance: float) -> np.ndarray:
         """Rim points that include every one within `distance` of the points."""
         slots = self.tiles.near(points, distance + self.discs.samples.widest + self.tiles.pitch)
-        return np.concatenate(
-            [NO_POINTS, *(self._points.get(s, NO_POINTS) for s in slots.tolist())]
-        )
+        parts = [self._points.get(slot, _NO_RIM) for slot in slots.tolist()]
+        origins = self.tiles.origin.data[slots].repeat([len(part) for part in parts])
+        return origins + np.concatenate([_NO_RIM, *parts])
 
     def update(self, changed: np.ndarray) -> None:
-        """Trace again every circle that can meet the discs at these lattice points."""
+        """Trace again every circle that can meet the discs of these cells."""
         reach = math.ceil(2 * self.discs.samples.widest / self.tiles.pitch - 1e-3)
-        for slots in batches(self.tiles.near(changed, reach * self.tiles.pitch)):
+        for slots in batches(self.tiles.near_cells(changed, reach * self.tiles.pitch)):
             tile, points = self._trace(slots, reach)
             ends = tile.searchsorted(np.arange(len(slots) + 1)).tolist()
             for slot, first, last in zip(slots.tolist(), ends, ends[1:], strict=False):
-                self.nbytes += 16 * (last - first) - self._points.pop(slot, NO_POINTS).nbytes
+                self.nbytes += 8 * (last - first) - self._points.pop(slot, _NO_RIM).nbytes
                 if last > first:
-                    self._points[slot] = points[first:last].copy()
+                    self._points[slot] = points[first:last].astype(np.complex64)
 
     def _trace(self, slots: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
         side = SIDE + 2 * reach
@@ -63,8 +64,7 @@ class Rim:
         arc, piece = ragged(pieces + 1)
         angle = first[arc] + (last - first)[arc] * (piece / pieces[arc])
         tile, cell = arcs[arc] // side**2, arcs[arc]
-        origin = self.tiles.origin.data[slots[tile]]
-        return tile, origin + centre[cell] + radius[cell] * np.exp(1j * angle)
+        return tile, centre[cell] + radius[cell] * np.exp(1j * angle)
 
 
 def exposed_arcs(

@@ -68,7 +68,7 @@ class Samples:
         cell = self.tiles.key_of(i, j)
         cell = np.unique(cell, return_inverse=True)[1] * CELLS + (i & 7) * SIDE + (j & 7)
         chosen = np.sort(better[best_per_group(cell, badness[better])])
-        chosen = chosen[self._admit(points[chosen], float(radius[chosen].max()))]
+        chosen = chosen[self._admit(points[chosen], float(radius[chosen].max()), spared=1)]
         index = self.tiles.index_of(points[chosen])
         self.offset.flat[index] = offset[chosen]
         self.radius.flat[index] = radius[chosen]
@@ -83,7 +83,9 @@ class Samples:
         worthwhile = (steps >= held + least_gain / self.seen_step) | (steps >= SEEN_STEPS)
         chosen = np.flatnonzero((steps > held) & worthwhile)
         if len(chosen):
-            chosen = chosen[self._admit(points[chosen], steps[chosen].max() * self.seen_step)]
+            chosen = chosen[
+                self._admit(points[chosen], steps[chosen].max() * self.seen_step, spared=0)
+            ]
             index = self.tiles.index_of(points[chosen])
             self.seen.flat[index] = steps[chosen]
             self._mark(index)
@@ -138,14 +140,19 @@ class Samples:
         self._changed.flat[index] = self._tile_changed.data[index >> 6] = True
         self.revision += bool(len(index))
 
-    def _admit(self, points: np.ndarray, radius: float) -> np.ndarray:
-        """Make room for samples in distinct cells, earliest first. Returns which ones fit."""
+    def _admit(self, points: np.ndarray, radius: float, spared: int) -> np.ndarray:
+        """Make room for samples in distinct cells, earliest first. Returns which ones fit.
+
+        The outer `spared` cells of a disc get no tile: no path runs there, and a long track would
+        pay a fifth more for them. Seen discs need theirs, to be found by the hits that retire them.
+        """
         tiles = self.tiles
         self.widest = max(self.widest, min(radius, WIDEST * self.settings.robot_radius))
         new = ~self.occupied(tiles.index_of(points))
         fits = ~new | (new.cumsum() <= self.settings.max_samples - self.count)
         entering = np.flatnonzero(fits)
-        keys, first = tiles.keys_near(points[entering], math.ceil(self.widest / tiles.pitch - 1e-3))
+        reach = math.ceil(self.widest / tiles.pitch - 1e-3) - spared
+        keys, first = tiles.keys_near(points[entering], reach)
         group, column = np.nonzero(tiles.find(keys) == 0)
         keys, needed_by = keys[group, column], entering[first[group]]
         earliest = best_per_group(keys, needed_by)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .geometry import distinct
+from .layer import Layer
 
 SIDE = 8  # cells along a tile
 CELLS = SIDE * SIDE
@@ -55,18 +56,6 @@ def batches(slots: np.ndarray) -> Iterator[np.ndarray]:
 _PLACES = as_points(square(0, SIDE))
 _AROUND = np.array([i * _ROW + j for i, j in square(-1, 2)])
 _PATCH = np.array([0, 1, SIDE + 1, SIDE + 2])[:, None]
-
-
-class Layer:
-    """One value, or one array, for every tile. `data` is replaced as the tiles grow."""
-
-    def __init__(self, rows: int, shape: tuple[int, ...], dtype: DTypeLike, fill: float) -> None:
-        self.fill = fill
-        self.data = np.full((rows, *shape), fill, dtype)
-
-    @property
-    def flat(self) -> np.ndarray:
-        return self.data.reshape(-1)
 
 
 class Tiles:
@@ -166,8 +155,14 @@ class Tiles:
         if not len(points):
             return np.empty(0, np.int64)
         reach = math.ceil(distance / self.pitch - 1e-6)
-        slots = self.find(distinct(self._keys_in(distinct(self._boxes(points, reach)), reach)))
+        boxes = distinct(self._boxes(points, reach))
+        slots = self.find(distinct(self._keys_in(boxes, reach)))
         return slots[slots > 0]
+
+    def near_cells(self, index: np.ndarray, distance: float) -> np.ndarray:
+        """`near`, for any number of cells."""
+        parts = np.array_split(index, len(index) // (BATCH * CELLS) + 1)
+        return distinct(*(self.near(self.point_of(part), distance) for part in parts))
 
     def about(self, point: complex, distance: float) -> np.ndarray:
         """`near`, for one point."""
@@ -202,11 +197,9 @@ class Tiles:
 
     def _grow(self, count: int) -> None:
         if count > self._capacity:
-            self._capacity = count + count // 8 + 16
+            self._capacity = count + count // 2 + 16
             for layer in self._layers:
-                grown = np.zeros((self._capacity, *layer.data.shape[1:]), layer.data.dtype)
-                grown[: self.count] = layer.data[: self.count]
-                layer.data = grown
+                layer.resize(self._capacity, self.count)
         for layer in self._layers:
             if layer.fill:
                 layer.data[self.count : count] = layer.fill

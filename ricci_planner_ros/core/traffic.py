@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from .layer import Layer
 from .samples import Samples
-from .tiles import CELLS, SIDE, Layer
+from .tiles import CELLS, SIDE
 
 HEADINGS = np.exp(2j * np.pi * np.arange(8) / 8)
 # Each record is a row of sums for one cell, and keeps no more weight than this, so that it
@@ -14,6 +15,7 @@ COLUMNS = {
     "height": 4,  # readings, and the sums of their x and y offsets and of their heights
     "effort": 2 * len(HEADINGS),  # metres driven in each heading, then the cost of each
 }
+PRECISION = {"travel": np.float16, "height": np.float64, "effort": np.float32}
 
 
 class Traffic:
@@ -52,8 +54,7 @@ class Traffic:
             return
         index, places, rows = index[kept], places[kept], rows[kept].astype(float)
         if name not in self.tables:
-            dtype = np.float64 if name == "height" else np.float32  # altitudes need the digits
-            self.tables[name] = self.tiles.layer((CELLS, COLUMNS[name]), dtype)
+            self.tables[name] = self.tiles.layer((CELLS, COLUMNS[name]), PRECISION[name])
         if name == "height":
             offset = (places - self.tiles.point_of(index)) * rows[:, 0]
             rows[:, 1:3] += np.column_stack([offset.real, offset.imag])
@@ -73,7 +74,7 @@ class Traffic:
         for name, layer in self.tables.items():
             table = layer.data[: self.tiles.count].reshape(-1, COLUMNS[name])
             index = np.flatnonzero(table.any(axis=1))
-            exported[name] = self.tiles.point_of(index), table[index]
+            exported[name] = self.tiles.point_of(index), table[index].astype(float)
         return exported
 
     def take_changes(self) -> np.ndarray:
