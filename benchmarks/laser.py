@@ -31,14 +31,18 @@ def read_scans(log: Path) -> Iterator[Scan]:
             yield Scan(ranges, angles, (x, y, yaw), float(words[-1]), range_max=NO_RETURN)
 
 
-def learn(planner: Planner, log: Path) -> dict[str, str]:
-    def take(scan: Scan) -> None:
-        planner.add_scan(scan)
-        planner.refresh()
-
-    times = 1000 * np.array([timed(lambda scan=scan: take(scan))[1] for scan in read_scans(log)])
-    spread = {"median": np.median(times), "mean": times.mean(), "p95": np.percentile(times, 95)}
-    return {"scans": str(len(times))} | {f"{name} ms": f"{ms:.1f}" for name, ms in spread.items()}
+def learn(planner: Planner, log: Path, period: float) -> dict[str, str]:
+    """Tiles are updated after a scan if `period` seconds of the log have passed."""
+    times, updated = [], -np.inf
+    for scan in read_scans(log):
+        times.append(timed(lambda scan=scan: planner.add_scan(scan))[1])
+        if abs(scan.time - updated) >= period:
+            times[-1] += timed(planner.refresh)[1]
+            updated = scan.time
+    ms = 1000 * np.array(times)
+    spread = {"median": np.median(ms), "mean": ms.mean(), "p95": np.percentile(ms, 95)}
+    row = {"tiles updated": f"every {period:g} s" if period else "every scan", "scans": len(ms)}
+    return row | {f"{name} ms": f"{value:.1f}" for name, value in spread.items()}
 
 
 def coverage(planner: Planner, world: TrueMap) -> float:
@@ -95,7 +99,10 @@ def main() -> None:
     arguments = parser.parse_args()
     print(machine())
     planner = Planner(RADIUS)
-    table("A scan, with every tile updated after each", [learn(planner, arguments.log)])
+    rates = (Planner(RADIUS), 0.0), (planner, 1.0)
+    table(
+        "The cost of a scan", (learn(learner, arguments.log, period) for learner, period in rates)
+    )
     case = Case.on(*load_worlds([arguments.map]).values(), 200)
     table("Plans between random reachable places", stages(planner, case))
     table("A disc at each route's narrowest point", [drop_discs(planner, case)])
