@@ -4,13 +4,11 @@ import math
 from pathlib import Path
 
 import numpy as np
-from std_srvs.srv import Trigger
 
 from ..control.motion import Pose
 from ..sim.scenes import HALL_DOOR, KITCHEN_DOOR, MAZE_CELLS, MAZE_PITCH
 from ..sim.sdf import ROBOT_RADIUS
 from ..sim.worlds import maze_centre
-from .graph import GraphError
 from .processes import Process
 from .session import Drive, Session
 
@@ -49,12 +47,6 @@ def write_samples(session: Session, points: np.ndarray) -> Path:
     file = session.graph.folder / "samples.csv"
     np.savetxt(file, points, delimiter=",", header="x,y", comments="")
     return file
-
-
-def save_memory(session: Session) -> None:
-    reply = session.graph.call(Trigger, "ricci_planner/save_memory")
-    if not reply.success:
-        raise GraphError(reply.message)
 
 
 def teach_and_repeat(session: Session) -> tuple[Drive, list[Drive]]:
