@@ -4,6 +4,7 @@ import gc
 import sys
 from typing import Any
 
+from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
@@ -42,6 +43,7 @@ class PlannerNode(LifecycleNode):
             for through_poses in (False, True)
         ]
         Services(self, role, lambda: self._session)
+        self._survive_bad_transitions()
         if role.autostart:
             if self.trigger_configure() != SUCCESS:
                 raise RicciError(self._failure)
@@ -92,6 +94,20 @@ class PlannerNode(LifecycleNode):
         for action in self._actions:
             action.destroy()
         super().destroy_node()
+
+    def _survive_bad_transitions(self) -> None:
+        """rclpy lets a transition that is not possible just now end the executor."""
+        service = next(s for s in self.services if s.srv_type is ChangeState)
+        change_state = service.callback
+
+        def guarded(request: Any, response: Any) -> Any:
+            try:
+                return change_state(request, response)
+            except RuntimeError as error:
+                self.get_logger().warning(f"Transition refused: {error}")
+                return response
+
+        service.callback = guarded
 
     def _fix_role(self) -> None:
         self._settings.fix(RoleSettings, until="the node is restarted")

@@ -8,6 +8,8 @@ import pytest
 pytest.importorskip("rclpy")
 
 from bond.msg import Status
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
 from nav2_msgs.msg import Costmap
 from nav2_msgs.srv import ClearEntireCostmap, GetCostmap, IsPathValid
 from nav_msgs.msg import OccupancyGrid
@@ -39,6 +41,13 @@ def test_every_transition_works_again_and_again(graph, tmp_path):
     assert client.transition("shutdown")
     assert client.state() == "finalized"
     assert client.process.stop() == 0
+
+
+def test_a_transition_out_of_turn_is_refused_and_the_node_lives(graph):
+    client = Client(graph, track=CORNER)
+    request = ChangeState.Request(transition=Transition(id=Transition.TRANSITION_CONFIGURE))
+    assert not graph.call(ChangeState, f"{client.name}/change_state", request).success
+    assert client.state() == "active"
 
 
 def test_the_bond_holds_through_pauses_a_long_rebuild_and_a_stopped_clock(graph):
