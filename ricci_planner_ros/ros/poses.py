@@ -106,7 +106,7 @@ class PoseSource:
         self._problem = f"nothing has arrived on {self._inbox.topic}" if self._inbox else ""
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         period = REPORT_PERIOD if self._inbox else REPORT_PERIOD / 2
-        self._timer = on_pose and node.create_timer(period, self._report, clock=steady)
+        self._timer = on_pose and node.create_timer(period, self.report, clock=steady)
 
     def destroy(self) -> None:
         with self._lock:
@@ -212,7 +212,8 @@ class PoseSource:
         except InvalidTopicNameException as error:
             raise InputError(f"pose_topic {self.settings.pose_topic!r} is no topic name") from error
 
-    def _report(self) -> None:
+    def report(self) -> None:
+        """Pass the waiting poses to `on_pose` now. Call from the executor."""
         with self._lock:
             self._receive()
             poses = list(self._unreported)

@@ -105,6 +105,7 @@ class PlanningAction:
         self._tickets.append(ticket)
         code, message = 200, "the planner was cleaned up"
         if session and not handle.is_cancel_requested:
+            session.context.poses.report()  # A fast robot may have outrun its learned track.
             code, message = await session.context.worker.submit(
                 lambda: self._answer(session, handle.request, result, ticket), ticket.answer
             )
