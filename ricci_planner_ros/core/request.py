@@ -74,7 +74,8 @@ class Request:
         at_goal = abs(goal.point - start.point) <= AT_GOAL * self.settings.robot_radius
         if at_goal and proved >= atlas.ground.required:
             return direct
-        if proved >= atlas.ground.preferred and atlas.metric.permits(direct).all():
+        trip = direct[[0, 1, 0]] if self.settings.require_return else direct
+        if proved >= atlas.ground.preferred and atlas.metric.permits(trip).all():
             return direct
         cells = self._chain(start, goal)
         if cells is None:

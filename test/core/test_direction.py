@@ -110,6 +110,9 @@ def test_a_drop_is_descended_but_never_climbed(drop, slant):
     planner.configure(require_return=True)
     with pytest.raises(errors.Forbidden, match="could not return"):
         planner.plan(top, bottom)
+    edge = 3.02 - slant * 2.5
+    with pytest.raises(errors.Forbidden, match="could not return"):
+        planner.plan((edge - 0.25, 2.5), (edge + 0.25, 2.5))
     assert planner.plan(top, (0.5, 3)).certified
 
 
