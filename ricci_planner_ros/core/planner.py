@@ -24,9 +24,7 @@ from .settings import Settings
 from .shapes import Region, Shape
 from .validity import invalid_points
 
-_SHAPE_THE_ATLAS = (
-    "robot_radius", "min_clearance", "prefer_traffic", "one_way", "use_costs", "max_slope"
-)  # fmt: skip
+_SHAPE_THE_ATLAS = ("min_clearance", "prefer_traffic", "one_way", "use_costs", "max_slope")
 
 
 class Planner:
