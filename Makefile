@@ -13,6 +13,7 @@ lint:
 	$(RUN) ruff check . tools/ros-env
 	$(RUN) ruff format --check . tools/ros-env
 	$(RUN) mypy
+	$(RUN) lint-imports --no-cache
 
 bench:
 	$(RUN) python -m benchmarks.run $(ARGS)

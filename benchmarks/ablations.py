@@ -4,33 +4,35 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ricci_planner_ros import Planner, PlanningError
-from ricci_planner_ros.core import flow
-from ricci_planner_ros.core.geometry import subdivide, to_xy
-from ricci_planner_ros.core.request import Request
+from ricci_planner_ros.core.errors import PlanningError
+from ricci_planner_ros.core.geodesic.flow import anneal
+from ricci_planner_ros.core.geometry import as_complex, subdivide, to_xy
+from ricci_planner_ros.core.planner import Planner
+from ricci_planner_ros.core.query.endpoints import connect_goal, connect_start
+from ricci_planner_ros.core.query.request import Request
+from ricci_planner_ros.core.query.seed import find_seed
+from ricci_planner_ros.core.query.smoothing import VERTEX_SPACING, schedule_for, smooth_path
 
 from .cases import RADIUS, Solver
 
-ONE_BANDWIDTH = (flow.SCHEDULE[-1]._replace(steps=sum(stage.steps for stage in flow.SCHEDULE)),)
+SCHEDULE = schedule_for(RADIUS)
+ONE_BANDWIDTH = (SCHEDULE[-1]._replace(steps=sum(stage.steps for stage in SCHEDULE)),)
 
 
 def ablations(planner: Planner) -> dict[str, Solver]:
-    metric = planner.atlas.metric
-
     def seed(request: Request, start: complex, goal: complex) -> np.ndarray:
-        return request.seed(request.start_at(start, measured=False), request.goal_at(goal))
+        return find_seed(request, connect_start(request, start, False), connect_goal(request, goal))
 
-    def unguarded(request: Request, path: np.ndarray, rounds: int = 1) -> np.ndarray:
-        path = subdivide(path, 0.75 * RADIUS)
-        schedule = [stage._replace(steps=rounds * stage.steps) for stage in flow.SCHEDULE]
-        return flow.descend(path, metric, request.trace, schedule) if len(path) > 2 else path
-
-    def guarded(request: Request, path: np.ndarray, schedule: tuple) -> np.ndarray:
-        return flow.anneal(path, metric, request.certificate, request.trace, schedule)
+    def unguarded(path: np.ndarray, rounds: int = 1) -> np.ndarray:
+        xy = to_xy(subdivide(path, VERTEX_SPACING * RADIUS))
+        schedule = [stage._replace(steps=rounds * stage.steps) for stage in SCHEDULE]
+        return as_complex(
+            anneal(xy, planner.model.metric, schedule, lambda xy: np.ones(len(xy) - 1, bool))
+        )
 
     def solver(method: Callable[[Request, complex, complex], np.ndarray]) -> Solver:
         def solve(start: np.ndarray, goal: np.ndarray) -> np.ndarray | None:
-            request = Request(planner.atlas, lambda: False, lambda *_: None)
+            request = Request(planner.model, planner.settings)
             try:
                 return to_xy(method(request, complex(*start), complex(*goal)))
             except PlanningError:
@@ -39,9 +41,9 @@ def ablations(planner: Planner) -> dict[str, Solver]:
         return solve
 
     return {
-        "whole": solver(lambda r, a, b: guarded(r, seed(r, a, b), flow.SCHEDULE)),
-        "one bandwidth": solver(lambda r, a, b: guarded(r, seed(r, a, b), ONE_BANDWIDTH)),
+        "whole": solver(lambda r, a, b: smooth_path(r, seed(r, a, b))),
+        "one bandwidth": solver(lambda r, a, b: smooth_path(r, seed(r, a, b), ONE_BANDWIDTH)),
         "no flow": solver(seed),
-        "no certificate": solver(lambda r, a, b: unguarded(r, seed(r, a, b))),
-        "no seed": solver(lambda r, a, b: unguarded(r, np.array([a, b]), rounds=10)),
+        "no certificate": solver(lambda r, a, b: unguarded(seed(r, a, b))),
+        "no seed": solver(lambda r, a, b: unguarded(np.array([a, b]), rounds=10)),
     }

@@ -10,7 +10,7 @@ import numpy as np
 from ricci_planner_ros import Planner, PlanningError
 from ricci_planner_ros.formats.maps import read_map
 from ricci_planner_ros.sim import scenes, worlds
-from ricci_planner_ros.sim.truth import TrueMap, length, walk
+from ricci_planner_ros.sim.ground_truth import TrueMap, length, walk
 
 RADIUS = 0.2  # m
 DENSITY = 100  # samples/m²

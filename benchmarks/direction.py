@@ -11,8 +11,8 @@ from scipy.sparse.csgraph import dijkstra
 
 from ricci_planner_ros import Planner
 from ricci_planner_ros.sim import worlds
+from ricci_planner_ros.sim.ground_truth import walk
 from ricci_planner_ros.sim.terraces import Terraces
-from ricci_planner_ros.sim.truth import walk
 
 from .cases import RADIUS, Case, solver_of, summary, timed
 from .report import machine, table

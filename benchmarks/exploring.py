@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from ricci_planner_ros import Planner
-from ricci_planner_ros.core.mission import Outcome
+from ricci_planner_ros.control.navigator import Outcome
 from ricci_planner_ros.sim import worlds
-from ricci_planner_ros.sim.errand import run_errand
+from ricci_planner_ros.sim.closed_loop import drive_to_goal
+from ricci_planner_ros.sim.ground_truth import TrueMap
 from ricci_planner_ros.sim.robot import Robot, RobotModel
-from ricci_planner_ros.sim.truth import TrueMap
 
 from .cases import RADIUS, load_worlds
 from .report import table
@@ -28,13 +28,13 @@ def explore(name: str, world: TrueMap, goals: int) -> dict:
         planner.add_samples(world.sample(SAMPLES, RADIUS, rng))
         start, goal = world.sample(2, ROOM, rng)
         robot = Robot(world, (*start, rng.uniform(-3, 3)), RobotModel(laser_range=30.0), seed)
-        mission = run_errand(planner, robot, (*goal, 0.0))
+        navigator = drive_to_goal(planner, robot, (*goal, 0.0))
         contacts += robot.contacts > 0
         miss = math.dist(robot.pose[:2], goal)
-        if mission.state is Outcome.REACHED and miss <= RADIUS:
+        if navigator.state is Outcome.REACHED and miss <= RADIUS:
             ratios.append((robot.driven + miss) / world.shortest(start, goal, RADIUS))
         else:
-            print(f"<!-- {name}, seed {seed}: {mission.reason} -->")
+            print(f"<!-- {name}, seed {seed}: {navigator.reason} -->")
     return {
         "world": name,
         "reached": f"{len(ratios)}/{goals}",

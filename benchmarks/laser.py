@@ -11,8 +11,8 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ricci_planner_ros import Disc, Planner, Scan
-from ricci_planner_ros.core.survey import survey
-from ricci_planner_ros.sim.truth import TrueMap, distance_to, length
+from ricci_planner_ros.sim.ground_truth import TrueMap, distance_to, length
+from ricci_planner_ros.views import survey
 
 from .cases import RADIUS, Case, load_worlds, solver_of, summary, timed
 from .report import machine, table
@@ -58,7 +58,7 @@ def stages(planner: Planner, case: Case) -> Iterator[dict]:
         return {"when": stage, "covered": covered, **summary(case.score(solver_of(planner)))}
 
     yield row("after the last scan", planner)
-    planner.expire_hits(planner.atlas.obstacles.hits.now + 2 * planner.settings.hit_lifetime)
+    planner.expire_hits(planner.model.obstacles.hits.now + 2 * planner.settings.hit_lifetime)
     yield row("after hits lapse", planner)
     planner.clear_hits()
     yield row("after clearing", planner)

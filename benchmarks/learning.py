@@ -16,7 +16,7 @@ import numpy as np
 
 from ricci_planner_ros import Planner, PlanningError
 from ricci_planner_ros.formats.maps import read_map
-from ricci_planner_ros.sim.truth import TrueMap
+from ricci_planner_ros.sim.ground_truth import TrueMap
 
 CHUNK = 100_000
 PAIRS = 200

@@ -18,10 +18,10 @@ from std_msgs.msg import Header
 
 from ricci_planner_ros import Planner
 from ricci_planner_ros.demo.graph import Graph
-from ricci_planner_ros.formats.tables import read_positions
+from ricci_planner_ros.formats.table.reader import read_positions
 from ricci_planner_ros.ros.messages import seconds, to_pose
 from ricci_planner_ros.sim import worlds
-from ricci_planner_ros.sim.truth import walk
+from ricci_planner_ros.sim.ground_truth import walk
 
 from .cases import DENSITY, RADIUS
 from .report import machine, resident_mb, table

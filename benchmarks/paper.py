@@ -8,9 +8,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ricci_planner_ros.core.geometry import stations, to_xy
+from ricci_planner_ros.core.geometry import arc_lengths, to_xy
 from ricci_planner_ros.sim import worlds
-from ricci_planner_ros.sim.truth import TrueMap
+from ricci_planner_ros.sim.ground_truth import TrueMap
 
 from .cases import RADIUS, load_worlds
 from .report import OUT, table
@@ -62,7 +62,7 @@ def trials(world: TrueMap, sample: Sampler, count: int, repeats: int) -> dict[st
                 if path is None:
                     rows[name].append((np.nan, np.nan, False, False, distance))
                     continue
-                along = stations(path @ [1, 1j])
+                along = arc_lengths(path @ [1, 1j])
                 even = np.interp(np.linspace(0, along[-1], 101), along, path @ [1, 1j])
                 free = world.free.at(even.real, even.imag)
                 depth = floor.query(to_xy(even))[0] * ~free

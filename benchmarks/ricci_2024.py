@@ -5,9 +5,9 @@ from scipy import fft
 from scipy.spatial.distance import pdist
 
 from ricci_planner_ros import Planner
-from ricci_planner_ros.core.flow import relax
-from ricci_planner_ros.core.geometry import dot, stations, to_xy, unit
-from ricci_planner_ros.core.tiles import gradient
+from ricci_planner_ros.core.geodesic.flow import relax
+from ricci_planner_ros.core.geometry import arc_lengths, as_complex, dot, to_xy, unit
+from ricci_planner_ros.core.grid.interpolation import gradient
 
 from .cases import RADIUS, solver_of
 from .peers import neighbour_graph
@@ -39,8 +39,10 @@ def descend(samples: np.ndarray, pairs: np.ndarray, bandwidths: np.ndarray) -> l
             east, north = gradient(corners, x - i, y - j)
             normal, tau = 1j * unit(path[2:] - path[:-2]), DURATION * sigma**2
             shift = (tau * dot((east + 1j * north) / pitch, normal)).clip(-sigma / 2, sigma / 2)
-            path[1:-1] += relax(path, -shift / tau * normal, np.full(len(shift), 1 / tau))
-            along = stations(path)
+            path[1:-1] += as_complex(
+                relax(to_xy(path), to_xy(-shift / tau * normal), np.full(len(shift), 1 / tau))
+            )
+            along = arc_lengths(path)
             path[:] = np.interp(np.linspace(0, along[-1], SEGMENTS + 1), along, path)
     return [to_xy(path) for path in paths]
 

@@ -53,7 +53,7 @@ class Floor:
         self.planner.add_samples(known)
         self.planner.refresh()
         # The tiles are mapped directly, so tracemalloc sees only the rest.
-        kept = tracemalloc.get_traced_memory()[0] + self.planner.atlas.tiles.nbytes
+        kept = tracemalloc.get_traced_memory()[0] + self.planner.model.tiles.nbytes
         self.bytes_a_sample = kept / self.planner.sample_count
         tracemalloc.stop()
 

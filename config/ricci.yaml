@@ -4,7 +4,6 @@
 /**:
   ros__parameters:
     # The true body, in metres; the inscribed circle if it is not round. There is no default.
-    # Padding it is LESS safe, because each sample is taken as proof of a free disc this large.
     # robot_radius: 0.2
 
     # Frames and poses.

@@ -1,11 +1,10 @@
 """A global planner that needs no map: its paths are proved to stay on known ground."""
 
 from .core.errors import InputError, MemoryFileError, MemoryFullWarning, PlanningError
-from .core.mask import Mask
 from .core.plan import Plan
 from .core.planner import Planner
 from .core.scan import Scan
-from .core.shapes import Disc, Polygon
+from .core.shapes import Disc, Mask, Polygon
 
 __all__ = [
     "Disc",

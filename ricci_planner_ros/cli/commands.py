@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from ..core.errors import InputError, PlanningError
-from ..core.planner import Plan, Planner
+from ..core.plan import Plan
+from ..core.planner import Planner
 from ..core.settings import Settings
-from ..core.survey import survey
 from ..formats.learn import Learned
 from ..formats.maps import Map, read_map
+from ..views import survey
 from . import pictures
 from .canvas import check_format
 from .console import report

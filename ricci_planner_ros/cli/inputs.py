@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.memory_file import is_memory
+from ..core.memory.file import is_memory
 from ..core.planner import Planner
 from ..core.settings import Settings
 from ..formats.learn import Learned, learn_file

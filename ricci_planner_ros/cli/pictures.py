@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.errors import NoRoute, PlanningError
-from ..core.field import CONTRAST
+from ..core.metric.conformal import CONTRAST
 from ..core.plan import Plan
 from ..core.planner import Planner
-from ..core.survey import Survey, field_picture, lanes, survey
 from ..formats.maps import Map
+from ..views import Survey, field_picture, lanes, survey
 from .canvas import FAINT, INK, Canvas
+from .framing import around, whole
 from .parser import with_options
-from .views import around, whole
 
 FIELD, SAMPLE = ("#4f9fd1", "#e3f0f9"), "#1b4965"  # the field from cheap to dear
 PATH, WARNING, START, GOAL = "#d7263d", "#f49d1a", "#1a936f", "#7b4fb3"

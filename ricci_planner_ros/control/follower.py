@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.errors import InputError
-from . import law
-from .motion import STOP, Command, Pose, ramp, wrap
-from .route import STEP, Route
+from . import pure_pursuit
+from .kinematics import STOP, Command, Pose, ramp, wrap
+from .reference_path import STEP, ReferencePath
 from .settings import ControlSettings
 
 PROGRESS = 0.02  # m nearer to the goal that count as progress
@@ -37,7 +37,7 @@ class Follower:
         self.state, self.reason = State.IDLE, "no path yet"
         self.command = STOP
         self.hits = np.empty(0, complex)  # What the laser sees, as x + iy: `Scan.hits()`.
-        self._route = Route([(0.0, 0.0)])
+        self._route = ReferencePath([(0.0, 0.0)])
         self._station = self._aim = 0
         self._goal_yaw: float | None = None
         self._at_goal = False
@@ -52,7 +52,7 @@ class Follower:
         """Take (n, 2) points in place of the present path, or reject them and stop."""
         position, limit = complex(*pose[:2]), self.settings.path_error_limit
         try:
-            self._route = route = Route(path)
+            self._route = route = ReferencePath(path)
         except InputError as error:
             self.stop(State.REJECTED, str(error))
             return False
@@ -91,7 +91,7 @@ class Follower:
         settings, position = self.settings, complex(*pose[:2])
         elapsed = min(max(time - self._stepped, 0.0), LONGEST_STEP)
         self._stepped = time
-        self._catch_up(position, 2 * law.lookahead(settings))
+        self._catch_up(position, 2 * pure_pursuit.lookahead(settings))
         error = abs(self._route.points[self._station] - position)
         if error > settings.path_error_limit + STEP:
             return self.stop(State.FAILED, f"the robot is {error:.2f} m off the path")
@@ -102,14 +102,17 @@ class Follower:
         distance, bearing = abs(to_aim), wrap(cmath.phase(to_aim) - pose[2])
         if self._aim == self._route.last and distance <= settings.xy_goal_tolerance:
             # Latched, so that drift in the final turn does not start the approach again.
-            self._at_goal |= distance <= STEP or abs(bearing) > law.WIDEST_BEARING
+            self._at_goal |= distance <= STEP or abs(bearing) > pure_pursuit.WIDEST_BEARING
         if self._at_goal:
             left = 0.0 if self._goal_yaw is None else wrap(self._goal_yaw - pose[2])
             done = abs(left) <= settings.yaw_goal_tolerance
-            wanted, room = STOP if done else Command(0.0, law.turn_rate(left, settings)), math.inf
+            wanted, room = (
+                STOP if done else Command(0.0, pure_pursuit.turn_rate(left, settings)),
+                math.inf,
+            )
         else:
             room = self._room(position)
-            wanted, done = law.pursue(distance, bearing, room, settings), False
+            wanted, done = pure_pursuit.pursue(distance, bearing, room, settings), False
         self.command = ramp(
             self.command,
             wanted,
@@ -125,7 +128,7 @@ class Follower:
 
     def _catch_up(self, position: complex, distance: float) -> None:
         """Move the station on, from aim to aim, so that a path crossing itself is kept in order."""
-        route, reach = self._route, law.lookahead(self.settings)
+        route, reach = self._route, pure_pursuit.lookahead(self.settings)
         end = route.along[self._station] + distance
         while True:
             self._aim = route.aim(self._station, reach, self.settings.corner_cut)
@@ -146,7 +149,8 @@ class Follower:
         to_aim = np.linspace(position, aim, int(abs(aim - position) / STEP) + 2)
         beyond = self._route.ahead(self._aim, settings.stop_distance)
         return (
-            law.free_distance(np.r_[to_aim, beyond], self.hits, settings) - settings.stop_distance
+            pure_pursuit.free_distance(np.r_[to_aim, beyond], self.hits, settings)
+            - settings.stop_distance
         )
 
     def _report(self, room: float, time: float) -> None:

@@ -59,6 +59,10 @@ class Forbidden(NoRoute):
     """There is a proven route, but `one_way`, `max_slope` or `require_return` rules it out."""
 
 
+class ProofFailed(PlanningError):
+    """The finished path failed its last check. That is a fault of the planner."""
+
+
 class PlanningTimeout(PlanningError):
     """`max_planning_time` ran out."""
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import cKDTree
 
+from .arrays import ragged
 from .errors import InputError, Point
 
 MAX_COORDINATE = 2e7  # m; admits UTM, and keeps tile keys within 64 bits
@@ -34,11 +35,16 @@ def to_xy(points: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(points, complex).view(float).reshape(-1, 2)
 
 
+def as_complex(xy: np.ndarray) -> np.ndarray:
+    """The inverse of `to_xy`, for arrays that need no check."""
+    return np.ascontiguousarray(xy).view(complex)[:, 0]
+
+
 def pair(point: complex) -> Point:
     return float(point.real), float(point.imag)
 
 
-def words(point: complex) -> str:
+def format_point(point: complex) -> str:
     return f"({point.real:.2f}, {point.imag:.2f})"
 
 
@@ -67,15 +73,9 @@ def within_box(points: np.ndarray, around: np.ndarray, margin: float) -> np.ndar
     )
 
 
-def stations(path: np.ndarray) -> np.ndarray:
+def arc_lengths(path: np.ndarray) -> np.ndarray:
     """The distance along a path to each vertex."""
     return np.concatenate([[0.0], np.abs(path[1:] - path[:-1]).cumsum()])
-
-
-def ragged(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For groups of these sizes laid end to end: each item's group, and its place in it."""
-    group = np.repeat(np.arange(len(counts)), counts)
-    return group, np.arange(len(group)) - (counts.cumsum() - counts)[group]
 
 
 def subdivide(path: np.ndarray, spacing: float) -> np.ndarray:
@@ -86,14 +86,14 @@ def subdivide(path: np.ndarray, spacing: float) -> np.ndarray:
     return np.concatenate([path[segment] + steps[segment] * (piece / pieces[segment]), path[-1:]])
 
 
-def even_stations(total: float, spacing: float) -> np.ndarray:
+def even_arc_lengths(total: float, spacing: float) -> np.ndarray:
     return np.linspace(0, total, int(np.ceil(total / spacing)) + 1)
 
 
 def resample(path: np.ndarray, spacing: float) -> np.ndarray:
     """Evenly spaced points on a path. This cuts corners, so it voids a proof."""
-    along = stations(path)
-    return np.interp(even_stations(along[-1], spacing), along, path)
+    along = arc_lengths(path)
+    return np.interp(even_arc_lengths(along[-1], spacing), along, path)
 
 
 def segment_clearance(p: np.ndarray, q: np.ndarray, length: np.ndarray) -> np.ndarray:
@@ -105,32 +105,3 @@ def segment_clearance(p: np.ndarray, q: np.ndarray, length: np.ndarray) -> np.nd
     crossing = (length * length + p * p - q * q) / np.maximum(2 * length, 1e-12)
     waist = np.sqrt(np.maximum(p * p - crossing * crossing, 0))
     return np.where((crossing > 0) & (crossing < length), waist, np.minimum(p, q))
-
-
-def runs(flags: np.ndarray) -> list[tuple[int, int]]:
-    """The (start, stop) slices of each run of true values."""
-    edges = np.flatnonzero(np.diff(np.concatenate([[False], flags, [False]]))).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
-
-
-def distinct(*arrays: np.ndarray) -> np.ndarray:
-    """The sorted union. `np.unique` takes several times as long on arrays of our sizes."""
-    values = np.sort(np.concatenate(arrays, axis=None))
-    return values[_firsts(values)]
-
-
-def _firsts(ordered: np.ndarray) -> np.ndarray:
-    firsts = np.ones(len(ordered), bool)
-    firsts[1:] = ordered[1:] != ordered[:-1]
-    return firsts
-
-
-def best_per_group(groups: np.ndarray, badness: np.ndarray) -> np.ndarray:
-    """The index of the least bad item of each group, in order of group."""
-    order = np.argsort(groups, kind="stable")
-    firsts, badness = _firsts(groups[order]), badness[order]
-    if not len(order):
-        return order
-    group = firsts.cumsum() - 1
-    least = np.flatnonzero(badness == np.minimum.reduceat(badness, np.flatnonzero(firsts))[group])
-    return order[least[_firsts(group[least])]]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .geometry import from_xy, stations
+from .geometry import arc_lengths, from_xy
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Plan:
 
     @property
     def unproven_length(self) -> float:
-        along = stations(from_xy(self.points))
+        along = arc_lengths(from_xy(self.points))
         return float(sum(along[last] - along[first] for first, last in self.unproven))
 
     def poses(self, goal_yaw: float) -> np.ndarray:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from .errors import InputError
+from .margins import Margins
 from .schema import REQUIRED, Checked, setting
 
 
@@ -12,8 +13,8 @@ class Settings(Checked):
 
     robot_radius: float = setting(
         REQUIRED,
-        "Radius of the true body (the inscribed circle if it is not round). Do not pad it: each "
-        "sample is taken as proof of a free disc this large. Ask for room with min_clearance.",
+        "Radius of the true body (the inscribed circle if it is not round). Ask for room with "
+        "min_clearance, not here.",
         "m", 0.02, 5.0,
     )  # fmt: skip
     min_clearance: float | None = setting(
@@ -87,6 +88,19 @@ class Settings(Checked):
     @property
     def required_clearance(self) -> float:
         return 0.75 * self.robot_radius if self.min_clearance is None else self.min_clearance
+
+    @property
+    def margins(self) -> Margins:
+        return Margins.around(self.robot_radius, self.required_clearance)
+
+    @property
+    def lattice_pitch(self) -> float:
+        """Metres between lattice points. Finer costs memory; coarser misses tight doors."""
+        return self.robot_radius / 2
+
+    @property
+    def point_spacing(self) -> float:
+        return min(self.path_spacing, self.robot_radius / 2)
 
     @property
     def goal_tolerance(self) -> float:

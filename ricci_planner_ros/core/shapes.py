@@ -1,4 +1,4 @@
-"""Obstacles that a user places: discs, polygons and keep-out masks."""
+"""Areas of the floor that a user names: masks, discs and polygons."""
 
 import math
 from dataclasses import dataclass
@@ -7,8 +7,40 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .errors import InputError, Point
-from .geometry import from_xy, stations, subdivide
-from .mask import Mask
+from .geometry import arc_lengths, from_xy, subdivide
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    """`cells[row, column]`, with row 0 at the lowest y, as in an OccupancyGrid."""
+
+    cells: np.ndarray
+    resolution: float  # m
+    origin: tuple[float, float] = (0.0, 0.0)  # m, the outer corner of cell [0, 0]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "cells", np.asarray(self.cells))
+        if self.cells.ndim != 2 or self.cells.dtype != bool or not self.cells.size:
+            raise InputError("a mask needs a two-dimensional array of booleans with some cells")
+        if not (0 < self.resolution < math.inf and np.isfinite(self.origin).all()):
+            raise InputError(
+                f"a mask needs a positive resolution and a finite origin, "
+                f"not {self.resolution} and {self.origin}"
+            )
+
+    @property
+    def extent(self) -> tuple[float, float, float, float]:
+        """Left, right, bottom and top, in metres."""
+        (x, y), (rows, columns) = self.origin, self.cells.shape
+        return x, x + columns * self.resolution, y, y + rows * self.resolution
+
+    def at(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The cells under these positions; False outside the picture."""
+        column = np.floor((x - self.origin[0]) / self.resolution).astype(np.int64)
+        row = np.floor((y - self.origin[1]) / self.resolution).astype(np.int64)
+        rows, columns = self.cells.shape
+        inside = (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
+        return inside & self.cells[row.clip(0, rows - 1), column.clip(0, columns - 1)]
 
 
 @dataclass(frozen=True)
@@ -42,7 +74,7 @@ class Polygon:
         if len(points) < 2:
             raise InputError(f"a polygon needs at least two corners, not {len(points)}")
         self._loop = np.append(points, points[0])
-        self.perimeter = float(stations(self._loop)[-1])
+        self.perimeter = float(arc_lengths(self._loop)[-1])
 
     def outline(self, spacing: float) -> np.ndarray:
         return subdivide(self._loop, spacing)
@@ -54,7 +86,7 @@ class Polygon:
         return np.abs(winding) > np.pi
 
 
-class Region:
+class MaskShape:
     """The true cells of a mask."""
 
     def __init__(self, mask: Mask) -> None:
@@ -76,4 +108,4 @@ class Region:
         return self._mask.at(points.real, points.imag)
 
 
-Shape = Disc | Polygon | Region
+Shape = Disc | Polygon | MaskShape

@@ -18,11 +18,11 @@ def play(folder: Path, gazebo: bool) -> bool:
         home = session.world
         print("Act 1: the robot is led round a home once, then sent to five goals.", flush=True)
         planner = session.start_planner(use_scan=False, memory_file=memory)
-        tour, errands = scenarios.teach_and_repeat(session)
+        tour, drives = scenarios.teach_and_repeat(session)
         planner.stop()  # It saves its memory as it shuts down.
         taught = Planner.load(memory)
         print(f"  {tour.length:.0f} m of track left {taught.sample_count} samples.")
-        succeeded = report(errands, home) and tour.succeeded
+        succeeded = report(drives, home) and tour.succeeded
 
     print("Act 2: the planner restarts with a laser, and a door has been shut.", flush=True)
     with Graph(folder / "act2") as graph:
@@ -35,7 +35,7 @@ def play(folder: Path, gazebo: bool) -> bool:
     first = "From its own track alone, it plans to five goals and drives there."
     second = "Its laser proves more floor, and finds the door shut. It goes round."
     acts = [
-        Act("Led around once", first, home, taught, errands),
+        Act("Led around once", first, home, taught, drives),
         Act("A door closes", second, home, Planner.load(memory), [detour], session.boxes),
     ]
     draw(acts, picture)

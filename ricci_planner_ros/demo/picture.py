@@ -14,12 +14,12 @@ from matplotlib.patheffects import withStroke
 
 from ..cli.canvas import FAINT, INK
 from ..cli.pictures import FIELD, PATH, WARNING
-from ..core.field import CONTRAST
+from ..core.metric.conformal import CONTRAST
 from ..core.planner import Planner
-from ..core.survey import field_picture
+from ..sim.ground_truth import TrueMap
 from ..sim.sdf import ROBOT_RADIUS
-from ..sim.truth import TrueMap
 from ..sim.worlds import Box
+from ..views import field_picture
 from .session import Drive
 
 WALL, FLOOR = "#52606d", "#fbfaf7"

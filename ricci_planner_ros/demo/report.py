@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from ..sim.ground_truth import TrueMap
 from ..sim.sdf import ROBOT_RADIUS
-from ..sim.truth import TrueMap
 from .session import Drive
 
 HEADINGS = (

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..control.motion import Pose
+from ..control.kinematics import Pose
 from ..sim.scenes import HALL_DOOR, KITCHEN_DOOR, MAZE_CELLS, MAZE_PITCH
 from ..sim.sdf import ROBOT_RADIUS
 from ..sim.worlds import maze_centre
@@ -22,7 +22,7 @@ TOUR_CORNERS = [
     (3.6, 5.4), (2.0, 5.3), (0.8, 5.8), (1.0, 7.5), (3.4, 7.5), (4.2, 6.2), (4.3, 4.6),
     (3.6, 3.4), (3.2, 2.4), (1.7, 2.4), (1.5, 1.3), (0.7, 0.7),
 ]  # fmt: skip
-ERRANDS: list[Pose] = [
+GOALS: list[Pose] = [
     (1.2, 7.2, 0.0),
     (7.75, 2.0, math.pi / 2),
     (7.9, 6.55, math.pi),
@@ -50,8 +50,8 @@ def write_samples(session: Session, points: np.ndarray) -> Path:
 
 
 def teach_and_repeat(session: Session) -> tuple[Drive, list[Drive]]:
-    """Lead the robot round the home while the planner watches, then send it on errands."""
-    return session.follow(tour()), [session.go(goal) for goal in ERRANDS]
+    """Lead the robot round the home while the planner watches, then send it to goals."""
+    return session.follow(tour()), [session.go(goal) for goal in GOALS]
 
 
 def remember_tour(session: Session, **parameters: object) -> Process:

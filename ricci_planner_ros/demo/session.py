@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Empty, Header
 
-from ..control.motion import Pose, wrap
+from ..control.kinematics import Pose, wrap
 from ..ros import messages
+from ..sim.ground_truth import distance_to, length
 from ..sim.scenes import START, load_scene
 from ..sim.sdf import ROBOT_RADIUS
-from ..sim.truth import distance_to, length
 from ..sim.worlds import Box
 from .graph import Graph, GraphError
 from .processes import Process

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ..control.motion import Pose
+from ..control.kinematics import Pose
 from ..core.errors import InputError
 from ..sim.scenes import load_scene
 from ..sim.sdf import world_sdf

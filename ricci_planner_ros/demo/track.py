@@ -9,11 +9,11 @@ from nav2_msgs.action import ComputePathToPose
 from std_msgs.msg import Header
 
 from ..core.errors import InputError
-from ..formats.tables import read_positions
+from ..formats.table.reader import read_positions
 from ..ros.messages import read_path, to_pose
+from ..sim.ground_truth import TrueMap, length
 from ..sim.scenes import load_scene
 from ..sim.sdf import ROBOT_RADIUS
-from ..sim.truth import TrueMap, length
 from .graph import Graph
 from .report import report
 from .session import Session

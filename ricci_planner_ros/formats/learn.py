@@ -7,18 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from ..core.errors import InputError, MemoryFileError
-from ..core.learning import LONGEST_STEP
-from ..core.memory_file import is_memory
+from ..core.memory.file import is_memory
+from ..core.memory.ingest import LONGEST_STEP
 from ..core.planner import Planner
 from ..core.scan import Scan
-from .bag_file import is_bag, open_bag
-from .bag_source import choose_source
-from .bags import BagStream
-from .frames import is_odometry
+from .bag.reader import is_bag, open_bag
+from .bag.source import choose_source
+from .bag.stream import BagStream
+from .bag.tf_buffer import is_odometry
 from .maps import read_map
 from .options import ReadOptions
 from .rows import Progress, Rows
-from .tables import read_rows
+from .table.reader import read_rows
 
 MAX_MAP_SIDE = 10_000  # robot radii: the side of a square as large as the largest map
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.errors import InputError
 from ..core.geometry import MAX_COORDINATE
-from ..core.mask import Mask
+from ..core.shapes import Mask
 from .extras import needs_extra
 
 MAX_CELLS = 150_000_000  # 600 × 600 m at 5 cm

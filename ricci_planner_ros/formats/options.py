@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..core.errors import InputError
-from ..core.live_track import TrustSettings
+from ..core.memory.jump_filter import TrustSettings
 from ..core.schema import setting
 
 ROLES = ("x", "y", "id", "height", "cost")

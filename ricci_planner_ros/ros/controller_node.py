@@ -14,7 +14,7 @@ from std_msgs.msg import Empty, Header
 from std_srvs.srv import Trigger
 
 from ..control.follower import Follower, State
-from ..control.motion import STOP, Command, Pose, advance
+from ..control.kinematics import STOP, Command, Pose, advance
 from ..control.settings import ControlSettings
 from ..core.errors import InputError
 from ..core.scan import Scan

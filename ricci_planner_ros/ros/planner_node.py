@@ -9,7 +9,7 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from ..core.errors import RicciError
-from ..core.live_track import TrustSettings
+from ..core.memory.jump_filter import TrustSettings
 from ..core.settings import Settings
 from .parameters import Parameters
 from .planner.actions import PlanningAction
@@ -120,7 +120,7 @@ class PlannerNode(LifecycleNode):
         elif isinstance(settings, OperationSettings):
             session.context.operation = settings
         elif isinstance(settings, TrustSettings):
-            session.collector.track.settings = settings
+            session.inputs.track.settings = settings
 
 
 def main(args: list[str] | None = None) -> int:

@@ -13,7 +13,7 @@ from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Empty, Header
 from tf2_msgs.msg import TFMessage
 
-from ..control.motion import STOP, Pose
+from ..control.kinematics import STOP, Pose
 from ..core.schema import Checked, setting
 from ..sim.robot import Robot, RobotModel
 from ..sim.scenes import START, load_scene

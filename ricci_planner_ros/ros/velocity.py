@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from geometry_msgs.msg import Twist, TwistStamped
 
-from ..control.motion import Command
+from ..control.kinematics import Command
 from ..core.schema import Checked, setting
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..control.motion import STOP, Command, Pose, advance, ramp
+from ..control.kinematics import STOP, Command, Pose, advance, ramp
 from ..core.scan import Scan
 from ..core.schema import Checked, setting
-from .truth import TrueMap
+from .ground_truth import TrueMap
 
 
 @dataclass(frozen=True)

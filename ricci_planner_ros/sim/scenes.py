@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..formats.maps import read_map
-from .truth import TrueMap
+from .ground_truth import TrueMap
 from .worlds import floor, maze
 
 # The living room has two doors: to the hall, and to the kitchen.

@@ -5,9 +5,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from ..control.motion import Pose
+from ..control.kinematics import Pose
 from ..core.errors import InputError
-from .truth import TrueMap
+from .ground_truth import TrueMap
 from .worlds import Box
 
 WORLD_NAME = "ricci"

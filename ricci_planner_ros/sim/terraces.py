@@ -5,7 +5,7 @@ from scipy import ndimage
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
-from .truth import walk
+from .ground_truth import walk
 
 MOVES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
 COSTS = np.array([1.0, 2.0, 0.5])  # by the sign of the change of level

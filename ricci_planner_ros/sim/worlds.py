@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..core.mask import Mask
-from .truth import TrueMap
+from ..core.shapes import Mask
+from .ground_truth import TrueMap
 
 Box = tuple[float, float, float, float]  # m: left, bottom, right, top
 WALL = 0.1  # m

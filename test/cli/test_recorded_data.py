@@ -7,7 +7,7 @@ import pytest
 
 from ricci_planner_ros import Planner, PlanningError
 from ricci_planner_ros.formats.maps import read_map
-from ricci_planner_ros.sim.truth import TrueMap
+from ricci_planner_ros.sim.ground_truth import TrueMap
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 pytestmark = pytest.mark.skipif(

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from ricci_planner_ros.control.follower import Follower, State
-from ricci_planner_ros.control.motion import STOP, wrap
+from ricci_planner_ros.control.kinematics import STOP, wrap
 from ricci_planner_ros.control.settings import ControlSettings
+from ricci_planner_ros.sim.ground_truth import distance_to, length, walk
 from ricci_planner_ros.sim.robot import Robot, RobotModel
-from ricci_planner_ros.sim.truth import distance_to, length, walk
 from ricci_planner_ros.sim.worlds import floor
 
 PERIOD = 0.05

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ricci_planner_ros import Planner
+from ricci_planner_ros.sim.ground_truth import walk
 from ricci_planner_ros.sim.robot import Robot, RobotModel
-from ricci_planner_ros.sim.truth import walk
 
 R = 0.2
 

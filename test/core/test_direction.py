@@ -6,9 +6,9 @@ from scenery import R, lattice
 
 from ricci_planner_ros import Planner
 from ricci_planner_ros.core import errors
-from ricci_planner_ros.core.survey import lanes
+from ricci_planner_ros.sim.ground_truth import walk
 from ricci_planner_ros.sim.terraces import Terraces
-from ricci_planner_ros.sim.truth import walk
+from ricci_planner_ros.views import lanes
 
 CLOCKWISE = [(0, 0), (0, 6), (8, 6), (8, 0), (0, 0)]
 

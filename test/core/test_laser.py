@@ -22,7 +22,7 @@ def test_every_disc_that_scans_prove_is_truly_free(seed):
     for i, place in enumerate(world.sample(8, R, rng)):
         model = {"field_of_view": rng.choice([1.5, math.pi, math.tau]), "dropout": 0.02}
         planner.add_scan(scan_of(world, (*place, rng.uniform(-3, 3)), seed=i, **model))
-    points, radii = planner.atlas.samples.sighted()
+    points, radii = planner.model.samples.scanned_discs()
     assert len(points) > 1000
     assert (world.clearance(np.column_stack([points.real, points.imag])) >= radii - 0.005).all()
 
@@ -138,5 +138,5 @@ def test_hits_are_bounded_and_the_newest_stay():
     for step in range(10):
         ranges, angles = np.full(200, 2.0), np.linspace(-1.5, 1.5, 200)
         planner.add_scan(Scan(ranges, angles, (10.0 * step, 0, 0), time=float(step)))
-    hits = planner.atlas.obstacles.hits.points(faded=True)
+    hits = planner.model.obstacles.hits.points(faded=True)
     assert 400 <= len(hits) <= 500 and hits.real.min() > 69

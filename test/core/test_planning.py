@@ -7,9 +7,10 @@ import pytest
 from scenery import R, lattice, sampled, tracked
 
 from ricci_planner_ros import InputError, MemoryFullWarning, Planner, PlanningError
-from ricci_planner_ros.core import errors, flow
+from ricci_planner_ros.core import errors
+from ricci_planner_ros.core.geodesic import flow
 from ricci_planner_ros.sim import worlds
-from ricci_planner_ros.sim.truth import distance_to, walk
+from ricci_planner_ros.sim.ground_truth import distance_to, walk
 
 LINE = [(0, 0), (5, 0)]
 
@@ -174,7 +175,7 @@ def test_scattered_points_cannot_outgrow_the_cap():
     planner = Planner(R, max_samples=20_000)
     with pytest.warns(MemoryFullWarning):
         planner.add_samples(np.random.default_rng(0).uniform(-1e5, 1e5, (20_000, 2)))
-    assert planner.atlas.nbytes < 30e6
+    assert planner.model.nbytes < 30e6
 
 
 def test_memory_follows_the_ground_and_not_its_bounding_box():
@@ -182,7 +183,7 @@ def test_memory_follows_the_ground_and_not_its_bounding_box():
     near.add_samples([(8.0, 8.0)])
     far.add_samples([(1e6, 1e6)])
     assert near.plan(*LINE).length == far.plan(*LINE).length
-    assert near.atlas.nbytes == pytest.approx(far.atlas.nbytes, rel=0.01)
+    assert near.model.nbytes == pytest.approx(far.model.nbytes, rel=0.01)
 
 
 @pytest.mark.parametrize("bad", [[(1, math.nan)], [(math.inf, 0)], [(1e9, 0)], [1, 2], [("a", 1)]])

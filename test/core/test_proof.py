@@ -5,11 +5,14 @@ import pytest
 from scenery import R, sampled, tracked
 
 from ricci_planner_ros import Disc, Planner, PlanningError
-from ricci_planner_ros.core.certificate import Certificate
-from ricci_planner_ros.core.field import BANDWIDTHS
+from ricci_planner_ros.core.errors import ProofFailed
+from ricci_planner_ros.core.freespace.certificate import Certificate
 from ricci_planner_ros.core.geometry import from_xy, segment_clearance
+from ricci_planner_ros.core.metric.conformal import BANDWIDTHS
+from ricci_planner_ros.core.query import pipeline
+from ricci_planner_ros.core.settings import Settings
 from ricci_planner_ros.sim import worlds
-from ricci_planner_ros.sim.truth import walk
+from ricci_planner_ros.sim.ground_truth import walk
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -42,16 +45,43 @@ def test_the_bound_is_the_distance_to_uncovered_ground(seed):
     for centre in centres:
         planner.add_track([(centre.real, centre.imag)], radius=rng.uniform(0.1, 0.3))
     planner.refresh()
-    centres, radii, _ = planner.atlas.samples.visited()
+    centres, radii, _ = planner.model.samples.visited()
     circles = (centres + radii * np.exp(1j * np.linspace(0, 2 * np.pi, 1500))[:, None]).ravel()
     bare = circles[(np.abs(circles[:, None] - centres) >= radii - 1e-7).all(axis=1)]
     points = rng.uniform(-0.2, 1.7, (1000, 2)) @ [1, 1j]
     covered = (np.abs(points[:, None] - centres) < radii).any(axis=1)
     truth = np.abs(points[:, None] - bare).min(axis=1) * covered
-    proved = Certificate(planner.atlas.ground).at(points)
+    proved = Certificate(planner.model.clearance).at(points)
     assert (proved <= truth + 1e-6).all()
     decisive = (truth > 0.6 * R) & (truth < R)
     assert np.median((truth - proved)[decisive]) < 0.015 * R
+
+
+@pytest.mark.parametrize("stage", ["find_seed", "smooth_path"])
+@pytest.mark.parametrize("measured", [False, True])
+@pytest.mark.parametrize("allow_unknown", [False, True])
+def test_a_faulty_stage_gets_a_refusal(monkeypatch, stage, measured, allow_unknown):
+    planner = sampled(worlds.two_rooms(), allow_unknown=allow_unknown)
+    start = (3.74, 1) if measured else (3, 1)
+    monkeypatch.setattr(pipeline, stage, lambda *_: from_xy([start, (5, 1)]))
+    with pytest.raises(ProofFailed, match=r"proves 0\.000 m at \(3\.\d\d, 1\.\d\d\)"):
+        planner.plan(start, (5, 1), start_is_measured=measured)
+
+
+def test_the_reported_clearance_is_the_one_measured():
+    planner = sampled(worlds.two_rooms())
+    plan = planner.plan((3, 1), (5, 1))
+    assert plan.clearance == Certificate(planner.model.clearance).along(from_xy(plan.points)).min()
+
+
+@pytest.mark.parametrize("pitch", [0.3 * R, 0.6 * R])
+def test_the_proof_holds_at_another_pitch(monkeypatch, pitch):
+    monkeypatch.setattr(Settings, "lattice_pitch", pitch)
+    world = worlds.two_rooms()
+    planner = sampled(world, 300)
+    plan = planner.plan((3, 1), (5, 1))
+    assert planner.model.tiles.pitch == pitch
+    assert world.path_clearance(plan.points) >= plan.clearance >= 0.75 * R
 
 
 def test_a_segments_clearance_is_that_of_the_two_discs_at_its_ends():
@@ -64,7 +94,7 @@ def test_the_fields_gradient_matches_finite_differences(level):
     planner = sampled(worlds.two_rooms())
     planner.set_obstacle("bin", Disc((2, 2), 0.3))
     planner.refresh()
-    field, patch = planner.atlas.field, planner.atlas.tiles.patch
+    field, patch = planner.model.field, planner.model.tiles.patch
     points = np.random.default_rng(0).uniform(0, 6, (2000, 2)) @ [1, 1j]
     step = 1e-7
     east, north = (
@@ -76,21 +106,21 @@ def test_the_fields_gradient_matches_finite_differences(level):
     assert field.gradient(level, patch(points)) == pytest.approx(east + 1j * north, abs=1e-5)
 
 
-def test_the_tolls_bend_matches_finite_differences_of_the_cost():
+def test_the_cost_factors_bend_matches_finite_differences_of_the_cost():
     lap = [(0, 0), (6, 0)]
     planner = tracked(lap, lap, lap, lap, [(6, 0.6), (0, 0.6)], prefer_traffic=True)
     planner.refresh()
-    direction = planner.atlas.metric.direction
+    direction = planner.model.metric.randers
 
     def cost(path):
         steps = np.diff(path)
-        return (direction.toll(path[:-1] + steps / 2, steps) * np.abs(steps)).sum()
+        return (direction.cost_factor(path[:-1] + steps / 2, steps) * np.abs(steps)).sum()
 
     for y in (0.23, 0.33):
         path = np.array([2.52, 2.55, 2.58]) + 1j * y
         nudge = np.array([0, 1e-6j, 0])
         force = (cost(path + nudge) - cost(path - nudge)) / 2e-6 / 0.03
-        bend = direction.bend(planner.atlas.tiles.patch(path[1:2]), np.array([1 + 0j]))
+        bend = direction.bend(planner.model.tiles.patch(path[1:2]), np.array([1 + 0j]))
         assert abs(force) > 0.1
         assert bend[0] * 1.5 == pytest.approx(force, rel=1e-3)
 
@@ -107,10 +137,10 @@ def test_updating_tile_by_tile_gives_what_a_rebuild_gives():
 
     def state():
         planner.refresh()
-        atlas = planner.atlas
-        cells = atlas.tiles.index_of(points)
-        weights = atlas.links.weight.data.reshape(-1, 8)[cells].astype(float).clip(max=1e4)
-        return np.column_stack([weights, atlas.field.omega(0, atlas.tiles.patch(points))])
+        model = planner.model
+        cells = model.tiles.index_of(points)
+        weights = model.fine.weight.data.reshape(-1, 8)[cells].astype(float).clip(max=1e4)
+        return np.column_stack([weights, model.field.omega(0, model.tiles.patch(points))])
 
     stepwise = state()
     planner.restore(planner.memory())

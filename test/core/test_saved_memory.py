@@ -14,9 +14,9 @@ import pytest
 from scenery import R, lattice, scan_of, tracked
 
 from ricci_planner_ros import Disc, InputError, MemoryFileError, Planner, PlanningError
-from ricci_planner_ros.core.keeper import KEPT_BACKUPS, Keeper
+from ricci_planner_ros.formats.memory_backups import KEPT_BACKUPS, MemoryFile
 from ricci_planner_ros.sim import worlds
-from ricci_planner_ros.sim.truth import walk
+from ricci_planner_ros.sim.ground_truth import walk
 
 FIXTURE = Path(__file__).parents[1] / "data" / "memory-v1.npz"
 
@@ -156,13 +156,17 @@ def test_running_out_of_space_leaves_the_last_memory(tmp_path):
 
 
 def test_a_file_that_someone_else_changed_is_kept_aside(tmp_path):
-    keeper, ours, theirs = Keeper(tmp_path / "memory"), tracked([(0, 0), (1, 0)]), everything()
-    assert not keeper.load_into(ours)
-    assert keeper.save(ours.memory()) is None
-    assert keeper.save(ours.memory()) is None
-    theirs.save(keeper.path)
-    assert Planner.load(keeper.save(ours.memory())).sample_count == theirs.sample_count
-    backups = [keeper.back_up(ours.memory()) for _ in range(KEPT_BACKUPS + 2)]
+    memory_file, ours, theirs = (
+        MemoryFile(tmp_path / "memory"),
+        tracked([(0, 0), (1, 0)]),
+        everything(),
+    )
+    assert not memory_file.load_into(ours)
+    assert memory_file.save(ours.memory()) is None
+    assert memory_file.save(ours.memory()) is None
+    theirs.save(memory_file.path)
+    assert Planner.load(memory_file.save(ours.memory())).sample_count == theirs.sample_count
+    backups = [memory_file.back_up(ours.memory()) for _ in range(KEPT_BACKUPS + 2)]
     assert [path.exists() for path in backups] == [False] * 2 + [True] * KEPT_BACKUPS
 
 

@@ -1,13 +1,13 @@
-"""allow_unknown, and missions that advance as the laser confirms the way."""
+"""allow_unknown, and goals that advance as the laser confirms the way."""
 
 import numpy as np
 import pytest
 from scenery import R, tracked
 
 from ricci_planner_ros import Planner, PlanningError
-from ricci_planner_ros.core.mission import Mission, Outcome
+from ricci_planner_ros.control.navigator import Navigator, Outcome
 from ricci_planner_ros.sim import worlds
-from ricci_planner_ros.sim.errand import run_errand
+from ricci_planner_ros.sim.closed_loop import drive_to_goal
 from ricci_planner_ros.sim.robot import Robot, RobotModel
 
 PIECES = [(0, 0), (2, 0)], [(3, 0), (5, 0)]
@@ -49,21 +49,21 @@ def test_a_robot_crosses_a_maze_that_it_has_never_driven(samples):
     world, planner = worlds.maze(4, rng), Planner(R, allow_unknown=True)
     planner.add_samples(world.sample(samples, R, rng))
     robot = Robot(world, (*worlds.maze_centre(0, 0), 0), RobotModel(beams=240, field_of_view=4.2))
-    mission = run_errand(planner, robot, (*worlds.maze_centre(3, 3), 1.0))
-    assert (mission.state, robot.contacts) == (Outcome.REACHED, 0)
-    assert robot.pose == pytest.approx(mission.goal, abs=0.06)
+    navigator = drive_to_goal(planner, robot, (*worlds.maze_centre(3, 3), 1.0))
+    assert (navigator.state, robot.contacts) == (Outcome.REACHED, 0)
+    assert robot.pose == pytest.approx(navigator.goal, abs=0.06)
 
 
 def test_a_goal_behind_a_sealed_wall_is_given_up():
     robot = Robot(worlds.floor(5, 3, [(3, 0, 3.1, 3)]), (1, 1, 0))
-    mission = run_errand(Planner(R, allow_unknown=True), robot, (4, 1, 0), patience=5.0)
-    assert (mission.state, robot.contacts) == (Outcome.REFUSED, 0)
-    assert "obstacles close every way" in mission.reason
+    navigator = drive_to_goal(Planner(R, allow_unknown=True), robot, (4, 1, 0), patience=5.0)
+    assert (navigator.state, robot.contacts) == (Outcome.REFUSED, 0)
+    assert "obstacles close every way" in navigator.reason
 
 
 @pytest.mark.parametrize("goal", [(2, 0, 0), (2, 0.2, 0)])
 def test_the_controller_decides_what_is_near_enough(goal):
-    mission = Mission(tracked(*PIECES), goal, patience=5.0)
-    assert len(mission.update(0.0, (0, 0))) > 30
-    assert mission.update(3.0, (1.85, 0), arrived=True) is None
-    assert mission.state is Outcome.REACHED
+    navigator = Navigator(tracked(*PIECES), goal, patience=5.0)
+    assert len(navigator.update(0.0, (0, 0))) > 30
+    assert navigator.update(3.0, (1.85, 0), arrived=True) is None
+    assert navigator.state is Outcome.REACHED

@@ -3,9 +3,9 @@ import pytest
 
 from ricci_planner_ros import Planner, PlanningError
 from ricci_planner_ros.core.errors import InputError
-from ricci_planner_ros.formats import tables
 from ricci_planner_ros.formats.learn import learn_file
 from ricci_planner_ros.formats.options import ReadOptions
+from ricci_planner_ros.formats.table import reader
 
 TRACK = ReadOptions(track=True)
 
@@ -17,7 +17,7 @@ def write(folder, header, rows):
 
 
 def test_a_track_stays_whole_across_chunks_and_reports_progress(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "CHUNK_ROWS", 3)
+    monkeypatch.setattr(reader, "CHUNK_ROWS", 3)
     planner, shares = Planner(0.2), []
     learn_file(planner, write(tmp_path, "x,y", [(x, 0) for x in range(10)]), TRACK, shares.append)
     assert planner.plan((0, 0), (9, 0)).length == pytest.approx(9, abs=0.05)
@@ -27,7 +27,7 @@ def test_a_track_stays_whole_across_chunks_and_reports_progress(tmp_path, monkey
 
 @pytest.mark.parametrize(("header", "columns"), [("person_id,x,y", ""), ("who,x,y", "x,y,who")])
 def test_two_people_either_side_of_a_wall_are_not_joined(tmp_path, monkeypatch, header, columns):
-    monkeypatch.setattr(tables, "CHUNK_ROWS", 5)
+    monkeypatch.setattr(reader, "CHUNK_ROWS", 5)
     rows = [(name, x, y) for x in range(6) for name, y in (("a", 0), ("b", 1))]
     planner = Planner(0.2)
     learn_file(planner, write(tmp_path, header, rows), ReadOptions(track=True, columns=columns))
@@ -58,7 +58,7 @@ def test_a_named_height_limits_the_slope(tmp_path):
 
 
 def test_a_falling_cost_is_reported_by_its_line(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "CHUNK_ROWS", 2)
+    monkeypatch.setattr(reader, "CHUNK_ROWS", 2)
     path = write(tmp_path, "x,y,joules", [(0, 0, 1), (1, 0, 2), (2, 0, 1.5), (3, 0, 4)])
     with pytest.raises(InputError, match="line 4: cost falls"):
         learn_file(Planner(0.2), path, ReadOptions(track=True, columns="cost=joules"))

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from ricci_planner_ros.core.errors import InputError
-from ricci_planner_ros.formats import tables
 from ricci_planner_ros.formats.options import ReadOptions
-from ricci_planner_ros.formats.tables import read_positions, read_rows
+from ricci_planner_ros.formats.table import reader
+from ricci_planner_ros.formats.table.reader import read_positions, read_rows
 
 POSE_FILES = Path(__file__).parents[1] / "data" / "pose_files"
 POINTS = [[1.5, -2.25], [0.5, 3.0], [4.0, 5.5]]
@@ -125,7 +125,7 @@ def test_height_and_cost_are_read_only_when_named(table):
 
 
 def test_line_numbers_and_ids_hold_across_chunks(table, monkeypatch):
-    monkeypatch.setattr(tables, "CHUNK_ROWS", 3)
+    monkeypatch.setattr(reader, "CHUNK_ROWS", 3)
     text = "person,x,y\n" + "".join(f"{'ab'[row % 2]},{row},0\n" for row in range(8))
     chunks = list(read_rows(table(text), ReadOptions()))
     assert np.concatenate([chunk.ids for chunk in chunks]).tolist() == [0, 1] * 4
@@ -134,7 +134,7 @@ def test_line_numbers_and_ids_hold_across_chunks(table, monkeypatch):
 
 
 def test_a_file_over_the_limit_is_refused_unread(table, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_BYTES", 5)
+    monkeypatch.setattr(reader, "MAX_BYTES", 5)
     with pytest.raises(InputError, match="the limit is"):
         read_positions(table("x,y\n1,2\n"))
 

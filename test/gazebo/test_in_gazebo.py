@@ -5,6 +5,8 @@ import signal
 
 import pytest
 
+from ricci_planner_ros.sim.ground_truth import distance_to, length
+
 pytest.importorskip("rclpy")
 
 from geometry_msgs.msg import Twist
@@ -13,7 +15,6 @@ from ricci_planner_ros.demo import scenarios
 from ricci_planner_ros.demo.session import Session
 from ricci_planner_ros.ros.messages import status_values
 from ricci_planner_ros.sim.scenes import KITCHEN_DOOR
-from ricci_planner_ros.sim.truth import distance_to, length
 
 pytestmark = pytest.mark.gazebo
 
@@ -31,15 +32,15 @@ def test_the_contact_sensor_reports_a_wall(graph):
 def test_led_around_once_it_reaches_five_goals(graph):
     session = Session(graph, "home", gazebo=True, speed=3.0)
     session.start_planner(use_scan=False)
-    tour, errands = scenarios.teach_and_repeat(session)
-    for drive in (tour, *errands):
+    tour, drives = scenarios.teach_and_repeat(session)
+    for drive in (tour, *drives):
         assert drive.succeeded, drive
         assert drive.path_error < 0.05
     assert not session.contacts
 
 
 def test_it_takes_the_other_door_and_stops_when_both_are_blocked(graph):
-    session = Session(graph, "home", scenarios.ERRANDS[-1], gazebo=True)
+    session = Session(graph, "home", scenarios.GOALS[-1], gazebo=True)
     scenarios.remember_tour(session, goal_patience=5.0)
     detour = scenarios.closed_door(session)
     assert detour.succeeded, detour
@@ -61,7 +62,7 @@ def test_it_crosses_a_maze_that_it_has_never_driven(graph):
 
 def test_it_stands_while_the_planner_is_dead_and_goes_on_from_the_saved_memory(graph):
     session = Session(graph, "home", gazebo=True)
-    memory, goal = graph.folder / "home.npz", scenarios.ERRANDS[-1]
+    memory, goal = graph.folder / "home.npz", scenarios.GOALS[-1]
     planner = scenarios.remember_tour(session, memory_file=memory, save_period=1.0)
     graph.until(memory.exists, "a periodic save")
     first = session.go(goal, until=lambda: session.poses[-1][0] > 2)

@@ -5,6 +5,8 @@ import signal
 
 import pytest
 
+from ricci_planner_ros.control.kinematics import STOP
+
 pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -17,7 +19,6 @@ from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Empty, Header
 from std_srvs.srv import Trigger
 
-from ricci_planner_ros.control.motion import STOP
 from ricci_planner_ros.ros.messages import LATCHED, seconds, status_values, to_path, to_stamp
 from ricci_planner_ros.ros.velocity import read_command
 

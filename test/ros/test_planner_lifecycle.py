@@ -174,7 +174,7 @@ def test_every_grid_has_a_bounded_size(graph):
     costmaps = graph.record(Costmap, "global_costmap/costmap_raw", messages.LATCHED)
     fields = graph.record(OccupancyGrid, f"{client.name}/field", messages.LATCHED)
     clouds = graph.record(PointCloud2, f"{client.name}/known_samples", messages.LATCHED)
-    graph.until(lambda: costmaps and fields and clouds, "the displays")
+    graph.until(lambda: costmaps and fields and clouds, "the visualization")
     assert clouds[0].width == client.sample_count()
     assert len(fields[0].data) <= 512**2
     for costmap in (costmaps[0], graph.call(GetCostmap, "global_costmap/get_costmap").map):

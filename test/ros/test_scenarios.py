@@ -6,13 +6,14 @@ import sys
 import numpy as np
 import pytest
 
+from ricci_planner_ros.sim.ground_truth import distance_to
+
 pytest.importorskip("rclpy")
 
 from ricci_planner_ros.core.errors import InputError
 from ricci_planner_ros.demo import routes, scenarios
 from ricci_planner_ros.demo.session import Session
 from ricci_planner_ros.sim.scenes import START
-from ricci_planner_ros.sim.truth import distance_to
 
 
 def test_with_odometry_alone_it_returns_along_its_track_but_not_after_a_restart(graph):
@@ -31,7 +32,7 @@ def test_with_odometry_alone_it_returns_along_its_track_but_not_after_a_restart(
 
 
 def test_it_goes_round_a_shut_door(graph):
-    session = Session(graph, "home", scenarios.ERRANDS[-1])
+    session = Session(graph, "home", scenarios.GOALS[-1])
     scenarios.remember_tour(session)
     detour = scenarios.closed_door(session)
     assert detour.succeeded, detour

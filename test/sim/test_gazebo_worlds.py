@@ -4,11 +4,11 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from ricci_planner_ros.core.mask import Mask
+from ricci_planner_ros.core.shapes import Mask
 from ricci_planner_ros.sim import make_world
+from ricci_planner_ros.sim.ground_truth import TrueMap
 from ricci_planner_ros.sim.scenes import SCENES, START
 from ricci_planner_ros.sim.sdf import ROBOT_RADIUS, world_sdf
-from ricci_planner_ros.sim.truth import TrueMap
 
 WORLDS = Path(__file__).parents[2] / "worlds"
 

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from ricci_planner_ros.control.motion import Command
+from ricci_planner_ros.control.kinematics import Command
 from ricci_planner_ros.sim.robot import Robot, RobotModel
 from ricci_planner_ros.sim.worlds import floor
 

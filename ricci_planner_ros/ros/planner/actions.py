@@ -149,7 +149,7 @@ class PlanningAction:
         )
         result.planning_time = Duration(seconds=time.monotonic() - began).to_msg()
         context.note_planning(began)
-        context.worker.post(lambda: session.displays.show_plan(result.path, legs))
+        context.worker.post(lambda: session.visualization.show_plan(result.path, legs))
         return 0, ""
 
     def _plan(

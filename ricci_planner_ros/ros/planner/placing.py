@@ -8,7 +8,7 @@ from nav_msgs.msg import OccupancyGrid
 from std_msgs.msg import Header
 
 from ...core.errors import InputError
-from ...core.mask import Mask
+from ...core.shapes import Mask
 from ..messages import frame_of, to_pose
 from ..poses import PoseSource
 

@@ -11,7 +11,7 @@ from rclpy.node import Node
 from std_srvs.srv import SetBool, Trigger
 
 from ...core.errors import InputError
-from ...core.geometry import from_xy, stations, to_xy
+from ...core.geometry import arc_lengths, from_xy, to_xy
 from ..distros import lookahead_of, set_handled
 from .context import public_name
 from .placing import place
@@ -60,8 +60,8 @@ class Services:
     def _collect(self, request: Any, response: Any) -> Any:
         response.message = UNCONFIGURED
         if session := self._session():
-            session.collector.pause(not request.data)
-            response.success, response.message = True, session.collector.status or "collecting"
+            session.inputs.pause(not request.data)
+            response.success, response.message = True, session.inputs.status or "collecting"
         return response
 
     def _clear(self, _: Any, response: Any) -> Any:
@@ -73,7 +73,7 @@ class Services:
 
     async def _get_costmap(self, _: Any, response: Any) -> Any:
         if session := self._session():
-            response.map = await session.context.worker.submit(session.displays.costmap)
+            response.map = await session.context.worker.submit(session.visualization.costmap)
         return response
 
     async def _is_path_valid(self, request: Any, response: Any) -> Any:
@@ -97,7 +97,7 @@ def _invalid(session: Session, request: Any) -> list[int]:
     robot = context.poses.latest()
     from_robot = np.abs(path - complex(robot.x, robot.y)) if robot else np.full(len(path), np.inf)
     first = int(from_robot.argmin())
-    ahead = to_xy(path[first:][stations(path[first:]) <= lookahead_of(request)])
+    ahead = to_xy(path[first:][arc_lengths(path[first:]) <= lookahead_of(request)])
     invalid = first + planner.invalid_points(ahead, need_proof=not session.returns_unproven)
     # The ground under the robot is proved by its standing there.
     underfoot = from_robot[invalid] < planner.settings.robot_radius

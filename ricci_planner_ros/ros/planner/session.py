@@ -14,13 +14,13 @@ from ...core.planner import Planner
 from ...core.settings import Settings
 from ..messages import to_status
 from ..parameters import Parameters
-from .collector import Collector
 from .context import Context
-from .displays import Displays
-from .driver import Driver
+from .goal_pose import GoalPoseServer
 from .obstacles import ObstacleInput
+from .sample_inputs import SampleInputs
 from .settings import SourceSettings
 from .storage import Storage
+from .visualization import Visualization
 
 UPKEEP_PERIOD = 1.0  # s of wall time
 
@@ -32,11 +32,13 @@ class Session:
         self.context = context = Context(node, parameters, planner)
         try:
             self.storage = Storage(context, parameters.get(SourceSettings))
-            self.collector = Collector(context, parameters)
-            self.displays = Displays(context)
+            self.inputs = SampleInputs(context, parameters)
+            self.visualization = Visualization(context)
             self._obstacles = ObstacleInput(context)
             drives = context.role.use_goal_pose
-            self._driver = Driver(context, self.displays, self.collector) if drives else None
+            self._goal_pose = (
+                GoalPoseServer(context, self.visualization, self.inputs) if drives else None
+            )
         except Exception:
             context.close()
             raise
@@ -66,20 +68,20 @@ class Session:
                     start,
                     goal,
                     start_is_measured=measured,
-                    certified_only=worker.has_chores or not self.returns_unproven,
+                    certified_only=worker.has_background_work or not self.returns_unproven,
                     cancelled=cancelled,
                 )
             except PlanningError as refusal:
-                if not worker.has_chores or isinstance(refusal, PlanningCancelled):
+                if not worker.has_background_work or isinstance(refusal, PlanningCancelled):
                     raise
                 if time.monotonic() > deadline:
                     raise PlanningTimeout(
                         f"samples are still being learned: {refusal}"
                     ) from refusal
-                worker.do_chore_step()
+                worker.do_background_step()
 
     def cancel_goal(self, reason: str) -> str:
-        cancelled = self._driver and self._driver.cancel(reason)
+        cancelled = self._goal_pose and self._goal_pose.cancel(reason)
         return "cancelled" if cancelled else "there was no goal to cancel"
 
     def close(self) -> None:
@@ -87,11 +89,11 @@ class Session:
         self.storage.close()
 
     def _upkeep(self) -> None:
-        context, samples = self.context, self.context.planner.atlas.samples
+        context, samples = self.context, self.context.planner.model.samples
         self._obstacles.expire()
         context.planner.refresh()
         self.storage.save_if_due()
-        self.displays.update()
+        self.visualization.update()
         full = (
             f"The memory is full, and {samples.declined} samples of new ground were declined. "
             "Raise max_samples, or forget a region."
@@ -106,19 +108,19 @@ class Session:
         problems = list(health.warnings.values())
         if age > context.poses.settings.pose_timeout:
             problems.append("There is no current pose.")
-        if self.collector.status:
-            problems.append(f"Learning is {self.collector.status}.")
+        if self.inputs.status:
+            problems.append(f"Learning is {self.inputs.status}.")
         values = {
             "samples": count,
             "max_samples": cap,
             "cap used (%)": f"{100 * count / cap:.1f}",
-            "memory (MB)": f"{planner.atlas.nbytes / 1e6:.1f}",
-            "declined samples": planner.atlas.samples.declined,
-            "laser hits": len(planner.atlas.obstacles.hits.points()),
+            "memory (MB)": f"{planner.model.nbytes / 1e6:.1f}",
+            "declined samples": planner.model.samples.declined,
+            "laser hits": len(planner.model.obstacles.hits.points()),
             "last planning time (ms)": f"{times[-1]:.1f}",
             "median planning time (ms)": f"{statistics.median(times):.1f}",
             "pose age (s)": f"{age:.2f}",
-            "localisation jumps": self.collector.track.jumps,
+            "localisation jumps": self.inputs.track.jumps,
             "last refusal": health.last_refusal,
         }
         summary = " ".join(problems) or ("active" if context.active else "inactive")

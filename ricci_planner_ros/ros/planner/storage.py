@@ -8,11 +8,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from ...core.errors import InputError
-from ...core.keeper import Keeper
-from ...core.memory import Memory
+from ...core.memory.snapshot import Snapshot
 from ...core.shapes import Shape
-from ...formats.frames import is_odometry
+from ...formats.bag.tf_buffer import is_odometry
 from ...formats.learn import learn_file
+from ...formats.memory_backups import MemoryFile
 from ...formats.options import ReadOptions
 from .context import Context
 from .settings import SourceSettings
@@ -34,12 +34,12 @@ class Storage:
         if self._why_not_saved:
             context.log.warning(f"What is learned ends with this node: {self._why_not_saved}.")
             home = Path(os.environ.get("ROS_HOME", "~/.ros")).expanduser()
-            self._keeper = Keeper(home / "ricci_planner" / "memory.ricci")  # for backups only
+            self._file = MemoryFile(home / "ricci_planner" / "memory.ricci")  # for backups only
         else:
-            self._keeper = Keeper(Path(sources.memory_file).expanduser())
-            if self._keeper.load_into(self._planner):
+            self._file = MemoryFile(Path(sources.memory_file).expanduser())
+            if self._file.load_into(self._planner):
                 count = self._planner.sample_count
-                context.log.info(f"Loaded {count} samples from {self._keeper.path}.")
+                context.log.info(f"Loaded {count} samples from {self._file.path}.")
         self._saved_revision: object = self._planner.revision
         if sources.samples_file:
             self._learn_file(sources)
@@ -81,10 +81,10 @@ class Storage:
         return not self._why_not_saved and self._saved_revision != self._planner.revision
 
     def _with_backup(self, change: Callable[[], None]) -> str:
-        while self._context.worker.has_chores:
-            self._context.worker.do_chore_step()
+        while self._context.worker.has_background_work:
+            self._context.worker.do_background_step()
         before = self._planner.sample_count
-        backup = self._keeper.back_up(self._planner.memory())
+        backup = self._file.back_up(self._planner.memory())
         change()
         if self._has_news:
             self._start_saving().exception()
@@ -95,10 +95,10 @@ class Storage:
         self._writing = self._writer.submit(self._write, self._planner.memory())
         return self._writing
 
-    def _write(self, memory: Memory) -> str:
-        path = self._keeper.path
+    def _write(self, memory: Snapshot) -> str:
+        path = self._file.path
         try:
-            replaced = self._keeper.save(memory)
+            replaced = self._file.save(memory)
         except OSError as error:
             self._saved_revision = None
             problem = f"Could not save {path}: {error.strerror}. The last saved memory is intact."
@@ -127,7 +127,7 @@ class Storage:
             return
         learned = learn_file(planner, file, options)
         is_map = file.suffix.lower() in (".yaml", ".yml")  # Its image can change without it.
-        if not (is_map or planner.atlas.samples.declined):
+        if not (is_map or planner.model.samples.declined):
             planner.sources.add(name)
         self._context.log.info("; ".join([f"Learned {learned.summary}", *learned.left_out]))
         if learned.may_be_track:

@@ -15,12 +15,12 @@ T = TypeVar("T")
 
 
 class Worker:
-    """Jobs run in order. Long chores run one step at a time, whenever no job is waiting."""
+    """Jobs run in order. Background tasks run one step at a time, whenever no job is waiting."""
 
     def __init__(self, node: Node) -> None:
         self._node = node
         self._jobs: deque[Callable[[], object]] = deque()
-        self._chores: deque[Iterator[None]] = deque()
+        self._background: deque[Iterator[None]] = deque()
         self._pending: set[Callable[[], object]] = set()
         self._wake = threading.Condition()
         self._stopping = False
@@ -28,8 +28,8 @@ class Worker:
         self._thread.start()
 
     @property
-    def has_chores(self) -> bool:
-        return bool(self._chores)
+    def has_background_work(self) -> bool:
+        return bool(self._background)
 
     def post(self, job: Callable[[], object]) -> None:
         """Queue a job, unless that very job is waiting already."""
@@ -39,9 +39,9 @@ class Worker:
                 self._jobs.append(job)
                 self._wake.notify()
 
-    def post_chore(self, steps: Iterator[None]) -> None:
+    def post_background(self, steps: Iterator[None]) -> None:
         with self._wake:
-            self._chores.append(steps)
+            self._background.append(steps)
             self._wake.notify()
 
     def submit(self, job: Callable[[], T], future: Future | None = None) -> Any:
@@ -62,14 +62,14 @@ class Worker:
         self.post(run)
         return result
 
-    def do_chore_step(self) -> None:
-        """For a job that needs the chores to advance. Call only from a job."""
+    def do_background_step(self) -> None:
+        """For a job that needs the background tasks to advance. Call only from a job."""
         finished = True
         try:
-            finished = next(self._chores[0], True) is True
+            finished = next(self._background[0], True) is True
         finally:
             if finished:
-                self._chores.popleft()
+                self._background.popleft()
 
     def stop(self) -> None:
         """Finish everything that is queued, so that nothing received is lost, and end."""
@@ -89,8 +89,8 @@ class Worker:
 
     def _next(self) -> Callable[[], object] | None:
         with self._wake:
-            self._wake.wait_for(lambda: self._jobs or self._chores or self._stopping)
+            self._wake.wait_for(lambda: self._jobs or self._background or self._stopping)
             if self._jobs:
                 self._pending.discard(self._jobs[0])
                 return self._jobs.popleft()
-            return self.do_chore_step if self._chores else None
+            return self.do_background_step if self._background else None

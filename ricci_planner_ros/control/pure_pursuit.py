@@ -1,0 +1,65 @@
+"""The go-to-goal law: pure pursuit that slows, and then turns on the spot, to avoid wide arcs."""
+
+import math
+
+import numpy as np
+
+from .kinematics import Command, clamp
+from .settings import ControlSettings
+
+PURSUIT_TIME = 0.6  # s to the aim point at least; well above a base's lag, so steering is stable
+TURN_TIME = 0.3  # s, the time constant of turning on the spot
+CREEP = 0.03  # m/s, so that an approach ends in finite time
+WIDEST_BEARING = 0.4  # rad that are ever taken at full speed
+SLOWING_BEARING = 0.3  # rad more, over which the speed falls to zero
+BRAKING_SHARE = 0.5  # of the acceleration limits; the rest is in reserve for lag
+
+
+def lookahead(settings: ControlSettings) -> float:
+    """How far ahead the robot aims on a straight: far enough to drive at full speed."""
+    return 1.25 * max(settings.max_speed * PURSUIT_TIME, braking_distance(settings), 0.1)
+
+
+def braking_distance(settings: ControlSettings) -> float:
+    return settings.max_speed**2 / (2 * BRAKING_SHARE * settings.max_acceleration)
+
+
+def approach_speed(distance: float, settings: ControlSettings) -> float:
+    """The speed from which the robot stops with ease within this distance."""
+    if distance <= 0:
+        return 0.0
+    braking = math.sqrt(2 * BRAKING_SHARE * settings.max_acceleration * distance)
+    return min(settings.max_speed, braking, max(distance / PURSUIT_TIME, CREEP))
+
+
+def turn_rate(angle: float, settings: ControlSettings) -> float:
+    """The rate that turns through an angle without overshooting."""
+    braking = math.sqrt(2 * BRAKING_SHARE * settings.max_turn_acceleration * abs(angle))
+    return clamp(angle / TURN_TIME, min(braking, settings.max_turn_rate))
+
+
+def pursue(distance: float, bearing: float, room: float, settings: ControlSettings) -> Command:
+    """Head for a point, ready to stop there or after `room` metres."""
+    distance = max(distance, 1e-3)
+    # The arc to the point bulges from the straight line by distance · bearing / 4.
+    excess = bearing - clamp(bearing, min(4 * settings.corner_cut / distance, WIDEST_BEARING))
+    curvature = 2 * math.sin(bearing) / distance
+    speed = approach_speed(min(distance, room), settings)
+    speed = min(speed, settings.max_turn_rate / max(abs(curvature), 1e-9))
+    speed *= max(1 - abs(excess) / SLOWING_BEARING, 0.0)
+    turning = speed * curvature + turn_rate(excess, settings)
+    return Command(speed, clamp(turning, settings.max_turn_rate))
+
+
+def free_distance(way: np.ndarray, hits: np.ndarray, settings: ControlSettings) -> float:
+    """How far along `way`, whose first point is the robot, the body stays clear of `hits`."""
+    radius, margin = settings.robot_radius, settings.obstacle_margin
+    along = np.r_[0, np.abs(np.diff(way)).cumsum()]
+    hits = hits[np.abs(hits - way[0]) < along[-1] + radius + margin]
+    if not len(hits):
+        return math.inf
+    apart = np.abs(way[:, None] - hits)
+    # A robot that already stands too near something may still leave it.
+    needed = np.minimum(apart[0] - 1e-3, np.clip(apart[0].min(), radius, radius + margin))
+    touching = (apart < needed).any(axis=1)
+    return float(along[touching.argmax()]) if touching.any() else math.inf

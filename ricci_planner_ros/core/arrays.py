@@ -1,0 +1,45 @@
+"""Set and group operations on arrays."""
+
+import numpy as np
+
+
+def ragged(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For groups of these sizes laid end to end: each item's group, and its place in it."""
+    group = np.repeat(np.arange(len(counts)), counts)
+    return group, np.arange(len(group)) - (counts.cumsum() - counts)[group]
+
+
+def runs(flags: np.ndarray) -> list[tuple[int, int]]:
+    """The (start, stop) slices of each run of true values."""
+    edges = np.flatnonzero(np.diff(np.concatenate([[False], flags, [False]]))).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def distinct(*arrays: np.ndarray) -> np.ndarray:
+    """The sorted union. `np.unique` takes several times as long on arrays of our sizes."""
+    values = np.sort(np.concatenate(arrays, axis=None))
+    return values[_firsts(values)]
+
+
+def _firsts(ordered: np.ndarray) -> np.ndarray:
+    firsts = np.ones(len(ordered), bool)
+    firsts[1:] = ordered[1:] != ordered[:-1]
+    return firsts
+
+
+def best_per_group(groups: np.ndarray, badness: np.ndarray) -> np.ndarray:
+    """The index of the least bad item of each group, in order of group."""
+    order = np.argsort(groups, kind="stable")
+    firsts, badness = _firsts(groups[order]), badness[order]
+    if not len(order):
+        return order
+    group = firsts.cumsum() - 1
+    least = np.flatnonzero(badness == np.minimum.reduceat(badness, np.flatnonzero(firsts))[group])
+    return order[least[_firsts(group[least])]]
+
+
+def among(points: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    """Which points occur in a sorted array."""
+    if not len(ordered):
+        return np.zeros(len(points), bool)
+    return ordered[np.minimum(ordered.searchsorted(points), len(ordered) - 1)] == points

@@ -1,0 +1,1 @@
+"""Stage 2: proven clearance, and the certificate of a path."""

@@ -1,0 +1,1 @@
+"""The sparse tiled lattice. No other code knows the size of a tile."""

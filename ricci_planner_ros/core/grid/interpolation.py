@@ -1,0 +1,19 @@
+"""Values between lattice points."""
+
+import numpy as np
+
+
+def interpolate(corners: np.ndarray, across: np.ndarray, up: np.ndarray) -> np.ndarray:
+    """Bilinear interpolation of the (4, n) values that `Tiles.patch` points to."""
+    left = corners[0] + up * (corners[1] - corners[0])
+    return left + across * (corners[2] + up * (corners[3] - corners[2]) - left)
+
+
+def gradient(
+    corners: np.ndarray, across: np.ndarray, up: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The derivatives of `interpolate` along x and along y, per cell."""
+    corner, above, beside, opposite = corners
+    along_x, along_y = beside - corner, above - corner
+    twist = opposite - above - along_x
+    return along_x + twist * up, along_y + twist * across

@@ -1,0 +1,1 @@
+"""Stage 1: what has been learned, how it gets in, and how it is saved."""

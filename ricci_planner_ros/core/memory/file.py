@@ -1,0 +1,112 @@
+"""The saved memory: a zip of .npy arrays with a JSON header. docs/memory.md gives the format."""
+
+import glob
+import io
+import json
+import os
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError, MemoryFileError
+from ..geometry import from_xy, to_xy
+from ..settings import Settings
+from .snapshot import Snapshot
+from .traffic import COLUMNS
+
+FORMAT = "ricci-planner-memory"
+VERSION = 1
+TABLES = {"visited": 2, "seen": 1, **COLUMNS}  # columns of values; radius and unordered; radius; …
+MAX_BYTES = 16 << 30  # unpacked; more than the largest max_samples can need
+_HEADER = "header.json"
+
+
+def is_memory(path: str | Path) -> bool:
+    """Whether a file begins as a saved memory does, even if the rest is damaged."""
+    with Path(path).open("rb") as file:
+        start = file.read(30 + len(_HEADER))
+    return start.startswith(b"PK") and start.endswith(_HEADER.encode())
+
+
+def write(memory: Snapshot, path: str | Path) -> None:
+    """Write beside the target, flush to the disk, then rename over it."""
+    target = Path(path).resolve()
+    _remove_abandoned_drafts(target)
+    draft = target.with_name(f".{target.name}.{os.getpid()}.draft")
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "robot_radius": float(memory.robot_radius),
+        "frame": memory.frame,
+        "site": memory.site,
+        "sources": sorted(memory.sources),
+        "tables": list(memory.tables),
+    }
+    try:
+        with draft.open("wb") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            with zipfile.ZipFile(file, "w") as archive:
+                archive.writestr(_HEADER, json.dumps(header, indent=2))
+                for name, (points, values) in memory.tables.items():
+                    for part, array in (("xy", to_xy(points)), ("values", values)):
+                        with archive.open(f"{name}_{part}.npy", "w", force_zip64=True) as member:
+                            np.save(member, array, allow_pickle=False)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+    folder = os.open(target.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def read(path: str | Path) -> Snapshot:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise MemoryFileError(f"{path} unpacks to over {MAX_BYTES >> 30} GiB")
+            header = json.loads(archive.read(_HEADER))
+            if header["format"] != FORMAT:
+                raise ValueError(f"its format is {header['format']!r}")
+            if header["version"] > VERSION:
+                raise MemoryFileError(
+                    f"{path} has format version {header['version']}, and this release reads up "
+                    f"to {VERSION}; upgrade ricci_planner_ros"
+                )
+            tables = {name: _read_table(archive, name) for name in header["tables"]}
+            radius = Settings(header["robot_radius"]).robot_radius
+            sources = frozenset(map(str, header["sources"]))
+            return Snapshot(radius, str(header["frame"]), str(header["site"]), tables, sources)
+    except MemoryFileError:
+        raise
+    except OSError as error:
+        raise MemoryFileError(f"cannot read {path}: {error.strerror or error}") from error
+    except (
+        zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, EOFError, RuntimeError
+    ) as error:  # fmt: skip
+        raise MemoryFileError(f"{path} is damaged or is not a saved memory: {error}") from error
+
+
+def _read_table(archive: zipfile.ZipFile, name: str) -> tuple[np.ndarray, np.ndarray]:
+    # Reading a member whole makes zipfile check its CRC before numpy believes any of it.
+    xy, values = (
+        np.load(io.BytesIO(archive.read(f"{name}_{part}.npy")), allow_pickle=False)
+        for part in ("xy", "values")
+    )
+    if values.shape != (len(xy), TABLES[name]) or not np.isfinite(values).all():
+        raise InputError(f"table {name!r} has values of the wrong shape, or that are not finite")
+    return from_xy(xy, f"table {name!r}"), values
+
+
+def _remove_abandoned_drafts(target: Path) -> None:
+    """A writer that was killed leaves its draft; months of those would fill the disk."""
+    for draft in target.parent.glob(f".{glob.escape(target.name)}.*.draft"):
+        writer = draft.name.split(".")[-2]
+        if writer.isdigit() and not Path("/proc", writer).exists():
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,179 @@
+"""What has been learned: at most one visited and one scanned free disc in each cell."""
+
+import math
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from ..arrays import best_per_group
+from ..errors import MemoryFullWarning
+from ..grid.tiles import Tiles, cells_where, slot_of
+
+NONE, UNORDERED, TRACKED, SCANNED = range(4)  # where a cell's disc came from
+
+SCANNED_STEPS = 100  # a scanned disc's radius is stored in hundredths of the robot's, rounded down
+WIDEST = 2.0  # robot radii; a larger disc counts as this large, which bounds every search
+SPARE_TILES = 4096
+SAMPLES_PER_TILE = 16  # that a memory at both of its caps holds
+
+
+class Samples:
+    """A *visited* sample is a real position where something stood; it is *unordered* if it came
+    without a track. A *scanned* sample is a lattice point that a laser or a map showed to be free.
+    """
+
+    def __init__(self, tiles: Tiles, body_radius: float, max_samples: int) -> None:
+        self.tiles, self.body_radius, self.max_samples = tiles, body_radius, max_samples
+        self.offset = tiles.cell_layer(np.complex64)  # m from the lattice point
+        self.radius = tiles.cell_layer(np.float32)  # m; 0 where nothing stood
+        self.unordered = tiles.cell_layer(bool)
+        self.scanned = tiles.cell_layer(np.uint8)
+        self.scanned_step = body_radius / SCANNED_STEPS  # m
+        self.widest = body_radius  # m, the largest radius in use
+        self._widest_allowed = min(WIDEST * body_radius, tiles.size / 2)
+        self.count = 0  # cells that hold a sample
+        self.declined = 0
+        self.revision = 0
+        self._changed = tiles.cell_layer(bool)
+        self._tile_changed = tiles.tile_layer(bool)
+        self._taken = 0  # the revision at the last `take_changes`
+
+    @property
+    def max_tiles(self) -> int:
+        """Thinly spread samples need more tiles each, so tiles have a cap of their own."""
+        return SPARE_TILES + self.max_samples // SAMPLES_PER_TILE
+
+    @contextmanager
+    def uncapped(self) -> Iterator[None]:
+        cap, self.max_samples = self.max_samples, sys.maxsize
+        try:
+            yield
+        finally:
+            self.max_samples = cap
+
+    def add_visited(self, points: np.ndarray, radius: np.ndarray, unordered: np.ndarray) -> None:
+        """Keep the best sample of each cell: the widest, then a track's, then the most central."""
+        i, j = self.tiles.cell_of(points)
+        offset = (points - (i + 1j * j) * self.tiles.pitch).astype(np.complex64)
+        radius = radius.astype(np.float32)
+        badness = self._badness(offset, radius, unordered)
+        index = self.tiles.index_of(points)
+        held = self._badness(
+            self.offset.flat[index], self.radius.flat[index], self.unordered.flat[index]
+        )
+        better = np.flatnonzero(badness < held)
+        if not len(better):
+            return
+        cell = self.tiles.cell_groups(points[better])
+        chosen = np.sort(better[best_per_group(cell, badness[better])])
+        chosen = chosen[self._admit(points[chosen], float(radius[chosen].max()), spared=1)]
+        index = self.tiles.index_of(points[chosen])
+        self.offset.flat[index] = offset[chosen]
+        self.radius.flat[index] = radius[chosen]
+        self.unordered.flat[index] = unordered[chosen]
+        self._mark(index)
+
+    def add_scanned(self, points: np.ndarray, radius: np.ndarray, least_gain: float = 0.0) -> None:
+        """Keep free discs round distinct lattice points, where they beat what was seen before."""
+        steps = np.floor(np.minimum(radius, self._widest_allowed) / self.scanned_step + 1e-6)
+        held = self.scanned.flat[self.tiles.index_of(points)]
+        worthwhile = (steps >= held + least_gain / self.scanned_step) | (steps >= SCANNED_STEPS)
+        chosen = np.flatnonzero((steps > held) & worthwhile)
+        if len(chosen):
+            chosen = chosen[
+                self._admit(points[chosen], steps[chosen].max() * self.scanned_step, spared=0)
+            ]
+            index = self.tiles.index_of(points[chosen])
+            self.scanned.flat[index] = steps[chosen]
+            self._mark(index)
+
+    def shrink_scanned(self, index: np.ndarray, radius: np.ndarray) -> None:
+        """Shrink distinct scanned discs to `radius` at most, and drop those left too small."""
+        steps = np.floor(radius / self.scanned_step)
+        steps[steps < SCANNED_STEPS / 2] = 0
+        shrunk = steps < self.scanned.flat[index]
+        index = index[shrunk]
+        self.scanned.flat[index] = steps[shrunk]
+        self.count -= int(np.count_nonzero(~self.occupied(index)))
+        self._mark(index)
+
+    def occupied(self, index: np.ndarray) -> np.ndarray:
+        return (self.radius.flat[index] > 0) | (self.scanned.flat[index] > 0)
+
+    def visited(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Positions, radii and which are unordered, as `add_visited` takes them."""
+        index = np.flatnonzero(self.radius.data[: self.tiles.count])
+        points = self.tiles.point_of(index) + self.offset.flat[index]
+        return points, self.radius.flat[index], self.unordered.flat[index]
+
+    def scanned_discs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Positions and radii, as `add_scanned` takes them."""
+        index = np.flatnonzero(self.scanned.data[: self.tiles.count])
+        return self.tiles.point_of(index), self.scanned.flat[index] * self.scanned_step
+
+    def points(self) -> np.ndarray:
+        """One position for each cell that holds a sample."""
+        used = slice(self.tiles.count)
+        index = np.flatnonzero((self.radius.data[used] > 0) | (self.scanned.data[used] > 0))
+        return self.tiles.point_of(index) + self.offset.flat[index]
+
+    @property
+    def has_changes(self) -> bool:
+        return self._taken != self.revision
+
+    def take_changes(self) -> np.ndarray:
+        """The cells changed since the last call."""
+        slots = np.flatnonzero(self._tile_changed.data)
+        changed = cells_where(slots, self._changed.data[slots])
+        self._changed.data[slots] = self._tile_changed.data[slots] = False
+        self._taken = self.revision
+        return changed
+
+    def _badness(self, offset: np.ndarray, radius: np.ndarray, unordered: np.ndarray) -> np.ndarray:
+        width = np.ceil(radius.astype(float) / self.scanned_step - 1e-3)
+        return np.abs(offset).astype(float) / self.tiles.pitch + unordered - 2 * width
+
+    def _mark(self, index: np.ndarray) -> None:
+        self._changed.flat[index] = self._tile_changed.data[slot_of(index)] = True
+        self.revision += bool(len(index))
+
+    def _admit(self, points: np.ndarray, radius: float, spared: int) -> np.ndarray:
+        """Make room for samples in distinct cells, earliest first. Returns which ones fit.
+
+        The outer `spared` cells of a disc get no tile: no path runs there, and a long track would
+        pay a fifth more for them. Scanned discs need theirs, so that hits can find and shrink them.
+        """
+        tiles = self.tiles
+        self.widest = max(self.widest, min(radius, self._widest_allowed))
+        new = ~self.occupied(tiles.index_of(points))
+        fits = ~new | (new.cumsum() <= self.max_samples - self.count)
+        entering = np.flatnonzero(fits)
+        reach = math.ceil(self.widest / tiles.pitch - 1e-3) - spared
+        keys, first = tiles.keys_near(points[entering], reach)
+        group, column = np.nonzero(tiles.find(keys) == 0)
+        keys, needed_by = keys[group, column], entering[first[group]]
+        earliest = best_per_group(keys, needed_by)
+        keys, needed_by = keys[earliest], needed_by[earliest]
+        room = max(self.max_tiles - tiles.count, 0)
+        if len(keys) > room:
+            too_late = np.sort(needed_by)[room]
+            keys = keys[needed_by < too_late]
+        else:
+            too_late = len(points)
+        if len(keys):
+            tiles.create(keys)
+        fits[too_late:] &= tiles.has_tile(points[too_late:])
+        self.count += int(np.count_nonzero(fits & new))
+        if not fits.all():
+            self.declined += int(np.count_nonzero(~fits))
+            warnings.warn(
+                f"the memory is full ({self.count} samples in {tiles.count - 1} tiles), so new "
+                f"ground was declined; raise max_samples ({self.max_samples}) or forget "
+                "a region",
+                MemoryFullWarning,
+                stacklevel=2,
+            )
+        return fits

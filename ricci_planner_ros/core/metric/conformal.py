@@ -1,0 +1,63 @@
+"""The conformal field ω = log λ: low where the kernel density of known ground is saturated."""
+
+import numpy as np
+
+from ..freespace.clearance import ClearanceField, Measured
+from ..grid.interpolation import gradient, interpolate
+from ..grid.tiles import Patch, at_cells, batches
+from ..grid.window import WIDEST_WINDOW, smooth, widest_windows
+from ..margins import Margins
+
+CONTRAST = 6.0  # ω on unknown ground; it is 0 deep inside known ground
+BANDWIDTHS = (2.0, 1.0, 0.5)  # robot radii, in the order that the flow anneals
+KERNEL = 0.6  # robot radii: each sample saturates the density over a disc this large
+BUMP_HEIGHT = 1000.0  # the metric is multiplied by 1 + this at an obstacle
+BUMP_WIDTH = 0.36  # robot radii
+SHIFTS_ABOVE = 0.75  # robot radii; a larger min_clearance moves the field's edge in with it
+KERNEL_REACH = 3  # bandwidths
+
+
+def _blur(sigma: float) -> np.ndarray:
+    weights = WIDEST_WINDOW.gaussian(sigma, KERNEL_REACH * sigma)
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+class ConformalField:
+    """ω at each bandwidth. Widening the kernel is heat flow on ω, the stand-in for Ricci flow."""
+
+    def __init__(self, clearance: ClearanceField, margins: Margins) -> None:
+        self._clearance, self.tiles = clearance, clearance.tiles
+        self._radius = radius = margins.body_radius
+        self._edge = max(margins.required - SHIFTS_ABOVE * radius, 0) + (1 - KERNEL) * radius  # m
+        self._blurs = [_blur(bandwidth * radius / self.tiles.pitch) for bandwidth in BANDWIDTHS]
+        self._bump = self.tiles.corner_layer(np.float16)  # what obstacles add to ω
+        self.levels = [self.tiles.corner_layer(np.float16, CONTRAST) for _ in BANDWIDTHS]
+
+    def keep_bumps(self, measured: Measured) -> np.ndarray:
+        """Returns which of the measured tiles' cells differ."""
+        nearness = np.exp(-0.5 * (measured.to_obstacle / (BUMP_WIDTH * self._radius)) ** 2)
+        return at_cells(self._bump.write(measured.slots, np.log1p(BUMP_HEIGHT * nearness) / 2))
+
+    def update(self, slots: np.ndarray) -> None:
+        for batch in batches(slots):
+            unknown = widest_windows(self.tiles, batch, self._unknown_share)
+            bump = self._bump.data[batch].astype(np.float32)
+            blurred = [smooth(unknown, blur) for blur in self._blurs]
+            for level, share in zip(self.levels, blurred, strict=True):
+                # Blurred alone, a thin wall melts into the rooms beside it and attracts the path.
+                level.data[batch] = CONTRAST * np.maximum(share, blurred[-1]) + bump
+
+    def _unknown_share(self, slots: np.ndarray) -> np.ndarray:
+        clearance = at_cells(self._clearance.values.data[slots]).astype(np.float32)
+        unknown = (0.5 - (clearance - self._edge) / self.tiles.pitch).clip(0, 1)
+        return np.maximum(unknown, self._clearance.low_support.data[slots])
+
+    def omega(self, level: int, patch: Patch) -> np.ndarray:
+        index, across, up = patch
+        return interpolate(self.levels[level].flat[index].astype(float), across, up)
+
+    def gradient(self, level: int, patch: Patch) -> np.ndarray:
+        """∂ω/∂x + i ∂ω/∂y, in 1/m."""
+        index, across, up = patch
+        along_x, along_y = gradient(self.levels[level].flat[index].astype(float), across, up)
+        return (along_x + 1j * along_y) * (1 / self.tiles.pitch)

@@ -1,0 +1,1 @@
+"""What blocks the way just now. None of it is saved."""

@@ -1,0 +1,104 @@
+"""The floor that one scan proves free."""
+
+import math
+
+import numpy as np
+
+from ..geometry import NO_POINTS, subdivide, to_xy, tree_of
+from ..scan import Scan
+from ..settings import Settings
+
+MAX_DROPPED = 2  # beams in a row without a return that their neighbours may vouch for
+WIDEST_GAP = 0.5  # robot radii between two beams, beyond which they prove nothing
+EDGE_SPACING = 0.25  # robot radii between the points that stand for the polygon's edge
+
+
+class ScanPolygon:
+    """Wedges between neighbouring beams, each reaching as far as the shorter of the two."""
+
+    def __init__(self, scan: Scan, settings: Settings) -> None:
+        self.scan, self.settings = scan, settings
+        # The extra lets the next scans' noise fall short of the ground, and so rebuild nothing.
+        self.margin = settings.scan_margin + settings.robot_radius / 8  # m
+        self.hits = scan.hits(settings.scan_reach + settings.robot_radius)
+        usable, ranges = scan.returned, scan.ranges
+        if settings.scan_inf_is_free:
+            usable = usable | np.isposinf(ranges)
+        ranges = np.minimum(np.where(usable, ranges, 0), scan.range_max)
+        beams = np.flatnonzero(usable | np.isneginf(scan.ranges))
+        bearings = (scan.angles[beams] + scan.pose[2]) % math.tau
+        order = np.argsort(bearings)
+        beams, self._bearings = beams[order], bearings[order]
+        # Wedge k runs from beam k to the next, and the last one round to the first.
+        self._widths = np.diff(self._bearings, append=self._bearings[:1] + math.tau)
+        beam_step = np.median(np.abs(np.diff(scan.angles))) if len(scan.angles) > 1 else 0.0
+        adjacent = self._widths < (MAX_DROPPED + 1.5) * beam_step
+        self._depths = np.minimum(ranges[beams], np.roll(ranges[beams], -1)) * adjacent
+        resolved = WIDEST_GAP * settings.robot_radius / np.maximum(self._widths, 1e-9)
+        self._reach = np.minimum(np.minimum(self._depths, resolved), settings.scan_reach)
+
+    def raytrace_clear(self, points: np.ndarray) -> np.ndarray:
+        """The indices of those of some sorted points that the beams on both sides pass beyond."""
+        origin, reach = self.scan.origin, self.settings.scan_reach * bool(len(self._reach))
+        first, last = points.searchsorted([origin - reach, origin + reach])
+        near = first + np.flatnonzero(np.abs(points[first:last] - origin) < reach)
+        rays = points[near] - origin
+        return near[np.abs(rays) + self.margin < self._depths[self._wedge_of(rays)]]
+
+    def beam_gap(self, points: np.ndarray) -> np.ndarray:
+        """The distance between the two beams that pass each point."""
+        rays = points - self.scan.origin
+        return np.maximum(np.abs(rays) * self._widths[self._wedge_of(rays)], 1e-9)
+
+    def lattice(self, pitch: float) -> np.ndarray:
+        """The lattice points inside the polygon or the robot's body."""
+        if not self._reach.any():
+            return NO_POINTS
+        radius = self.settings.robot_radius
+        tips = self.scan.origin + self._reach * np.exp(1j * self._bearings)
+        tips = np.append(tips, self._body + radius * np.array([1 + 1j, -1 - 1j])) / pitch
+        x = np.arange(math.ceil(tips.real.min()), tips.real.max())
+        y = np.arange(math.ceil(tips.imag.min()), tips.imag.max())
+        points = (x[:, None] + 1j * y).ravel() * pitch
+        return points[self._contains(points) | (np.abs(points - self._body) < radius)]
+
+    def room(self, points: np.ndarray, persistent_hits: np.ndarray) -> np.ndarray:
+        """The radius of the free disc round each point of `lattice`, a robot radius at most."""
+        radius, margin = self.settings.robot_radius, self.margin
+        spacing = EDGE_SPACING * radius
+        edge = self._edge(spacing)
+        # Round the robot itself nothing is uncertain, and its own disc joins the polygon. Without
+        # that, a robot at rest could not prove its way into a half-turn polygon.
+        from_body = np.abs(edge - self._body)
+        turns = np.arange(0, math.tau, EDGE_SPACING / 2)
+        hull = self._body + radius * np.exp(1j * turns)
+        exposed = ~self._contains(hull)
+        exposed |= np.roll(exposed, 1) | np.roll(exposed, -1)
+        close = np.concatenate(
+            [hull[exposed], edge[(from_body >= radius) & (from_body < 2 * radius)]]
+        )
+        far = np.concatenate([edge[from_body >= 2 * radius], self.hits, persistent_hits])
+
+        def distance_to(boundary: np.ndarray) -> np.ndarray:
+            limit = radius + margin + spacing
+            distance, _ = tree_of(boundary).query(to_xy(points), distance_upper_bound=limit)
+            return np.sqrt(np.maximum(distance**2 - spacing**2 / 4, 0))
+
+        return np.minimum(np.minimum(distance_to(far) - margin, distance_to(close)), radius)
+
+    @property
+    def _body(self) -> complex:
+        return complex(*self.scan.body) if self.scan.body else self.scan.origin
+
+    def _wedge_of(self, rays: np.ndarray) -> np.ndarray:
+        return self._bearings.searchsorted(np.angle(rays) % math.tau, side="right") - 1
+
+    def _contains(self, points: np.ndarray) -> np.ndarray:
+        rays = points - self.scan.origin
+        return np.abs(rays) < self._reach[self._wedge_of(rays)]
+
+    def _edge(self, spacing: float) -> np.ndarray:
+        """Points along the whole boundary: the far ends, the shadows and the field of view."""
+        sides = np.column_stack([self._bearings, self._bearings + self._widths])
+        corners = (self._reach[:, None] * np.exp(1j * sides)).ravel()
+        return self.scan.origin + subdivide(np.append(corners, corners[0]), spacing)

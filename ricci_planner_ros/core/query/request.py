@@ -1,0 +1,41 @@
+"""What the stages of one request share."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from ..errors import PlanningCancelled, PlanningTimeout
+from ..freespace.certificate import Certificate
+from ..settings import Settings
+from ..world_model import WorldModel
+
+Trace = Callable[[str, np.ndarray], None]  # is shown a label and (n, 2) points
+
+
+class Request:
+    def __init__(
+        self,
+        model: WorldModel,
+        settings: Settings,
+        cancelled: Callable[[], bool] = lambda: False,
+        trace: Trace | None = None,
+    ) -> None:
+        self.model, self.settings, self.margins = model, settings, model.margins
+        self.certificate = Certificate(model.clearance)
+        self._cancelled, self._trace = cancelled, trace
+        self._began = time.monotonic()
+
+    def check(self) -> None:
+        """Stop here if the caller has cancelled or the time is up."""
+        if self._cancelled():
+            raise PlanningCancelled("the request was cancelled")
+        if time.monotonic() - self._began > self.settings.max_planning_time:
+            raise PlanningTimeout(
+                f"planning took more than max_planning_time ({self.settings.max_planning_time:g} s)"
+            )
+
+    def trace(self, label: str, xy: np.ndarray) -> None:
+        self.check()
+        if self._trace:
+            self._trace(label, xy)

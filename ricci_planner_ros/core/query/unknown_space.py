@@ -1,0 +1,72 @@
+"""A plan that is proven as far as it can be, and a guess from there on."""
+
+import contextlib
+import math
+
+import numpy as np
+
+from ..arrays import runs
+from ..errors import GoalUnknown, NoRoute, Obstructed, StartUnknown
+from ..geometry import NO_POINTS, arc_lengths, as_complex, format_point, resample, to_xy
+from ..plan import Plan
+from .endpoints import connect_goal, connect_start
+from .guess_grid import GuessGrid
+from .pipeline import plan_path
+from .request import Request
+
+MAX_SPAN = 10_000  # robot radii; a goal further off than this is a mistake, not a gap
+SEARCH_MARGIN = 100  # robot radii of known ground round the two ends that a guess may use
+
+
+def plan_through_unknown(request: Request, start: complex, goal: complex, measured: bool) -> Plan:
+    margins = request.margins
+    if abs(goal - start) > MAX_SPAN * margins.body_radius:
+        raise NoRoute(
+            f"the goal {format_point(goal)} is {abs(goal - start):.0f} m away, and allow_unknown "
+            f"bridges {MAX_SPAN * margins.body_radius:.0f} m at most"
+        )
+    with contextlib.suppress(GoalUnknown):
+        connect_goal(request, goal)  # Refuses a goal in an obstacle.
+    guess = GuessGrid(
+        request.model, start, goal, max(SEARCH_MARGIN * margins.body_radius, abs(goal - start))
+    )
+    route = guess.route(start, goal)
+    if route is None:
+        raise Obstructed(
+            f"obstacles close every way from {format_point(start)} to {format_point(goal)}"
+        )
+    request.trace("guess", to_xy(route))
+
+    proven, clearance, frontier = NO_POINTS, math.inf, 0
+    with contextlib.suppress(StartUnknown):
+        proven, clearance, frontier = _proven_part(request, start, measured, route)
+    rest = np.concatenate(
+        [proven[-1:] if len(proven) else [start], route[frontier + 1 : -1], [goal]]
+    )
+    rest = resample(guess.smooth(rest), request.settings.point_spacing)
+    proved = request.certificate.along(rest)
+    holds = (proved >= margins.required) & request.model.metric.permits(rest)
+    first = max(len(proven) - 1, 0)
+    unproven = [(first + begin, first + end) for begin, end in runs(~holds)]
+    if len(rest) == 1 and not len(proven):
+        unproven = [(0, 0)]
+    path = np.concatenate([proven[:-1], rest])
+    length = float(arc_lengths(path)[-1])
+    clearance = 0.0 if unproven else float(proved.min(initial=clearance))
+    return Plan(to_xy(path), length, clearance, tuple(unproven), residual=length)
+
+
+def _proven_part(
+    request: Request, start: complex, measured: bool, route: np.ndarray
+) -> tuple[np.ndarray, float, int]:
+    """A path to the last point of `route` that has one, its clearance, and that point's index."""
+    model, origin = request.model, connect_start(request, start, measured)
+    components = model.coarse.components()
+    ours = components[model.coarse.of_cell.flat[origin.cells]]
+    cells = model.tiles.index_of(route)
+    on_our_component = np.isin(components[model.coarse.of_cell.flat[cells]], ours)
+    if not on_our_component.any():
+        return NO_POINTS, math.inf, 0
+    frontier = int(np.flatnonzero(on_our_component)[-1])
+    plan = plan_path(request, start, complex(model.nodes.at(cells[frontier])), measured)
+    return as_complex(plan.points), plan.clearance, frontier

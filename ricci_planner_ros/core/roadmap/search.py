@@ -1,0 +1,55 @@
+"""The seed: a proven polyline on the right side of every wall, found coarse to fine."""
+
+import numpy as np
+from scipy.sparse.csgraph import dijkstra
+
+from ..arrays import distinct
+from .coarse_graph import CoarseGraph
+from .fine_graph import UNREACHED, backtrack
+
+FIRST_DETOUR = 1.5  # the first search admits routes this many times the straight distance
+FIRST_SLACK = 4  # tiles more, for a short route that must go round something
+WIDENING = 3  # of the bound, after a search that found nothing
+RIVALS = 1.05  # where costs vary within a tile, coarse routes this much dearer are searched too
+
+
+def search(coarse: CoarseGraph, start: int, goals: np.ndarray) -> np.ndarray | None:
+    """The cells from `start` to the first of `goals` that can be reached, or None."""
+    tiles, fine = coarse.tiles, coarse.fine
+    source, sinks = int(coarse.of_cell.flat[start]), coarse.of_cell.flat[goals]
+    from_source, to_sink = (np.abs(coarse.hub - coarse.hub[row]) for row in (source, sinks[0]))
+    via = from_source + to_sink  # m; no route through a hub is shorter
+    bound = FIRST_DETOUR * via[source] + FIRST_SLACK * tiles.size
+    while True:
+        admitted = via <= bound
+        admitted[0] = admitted[sinks] = True
+        rows = np.flatnonzero(admitted)
+        graph = coarse.graph(rows)
+        cost, previous = dijkstra(
+            graph,
+            indices=int(rows.searchsorted(source)),
+            return_predecessors=True,
+            limit=UNREACHED,
+        )
+        local = rows.searchsorted(sinks)
+        best = cost[local[0]] * tiles.pitch
+        if best <= bound or not (via > bound).any():
+            break
+        bound = best if best < np.inf else WIDENING * bound
+
+    reachable = np.flatnonzero(cost[local] < np.inf)
+    if not len(reachable):
+        return None
+    goal, sink = int(goals[reachable[0]]), int(local[reachable[0]])
+    corridor = backtrack(previous, sink)
+    randers = fine.metric.randers
+    if randers and randers.varies_finely:
+        to_go = dijkstra(graph.T.tocsr(), indices=sink, limit=cost[sink])
+        corridor += np.flatnonzero(cost + to_go <= RIVALS * cost[sink]).tolist()
+    slots = distinct(coarse.slot[rows[corridor]])
+    cells = fine.search(slots, start, goal)
+    if randers:
+        # The coarse graph only hopes that the rules of direction can be kept.
+        for wider in (tiles.ring(slots), distinct(tiles.slots)):
+            cells = fine.search(wider, start, goal) if cells is None else cells
+    return cells

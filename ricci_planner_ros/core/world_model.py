@@ -1,0 +1,95 @@
+"""The memory and everything derived from it, kept up to date tile by tile."""
+
+import numpy as np
+
+from .arrays import distinct
+from .freespace.clearance import ClearanceField
+from .freespace.discs import Discs
+from .geometry import within_box
+from .grid.tiles import Tiles, batches, cells_where
+from .memory.store import Store
+from .metric.conformal import ConformalField
+from .metric.constraints import DirectionRules
+from .metric.metric import FloorMetric
+from .metric.randers import Randers
+from .obstacles.obstacle_set import ObstacleSet
+from .roadmap.coarse_graph import CoarseGraph
+from .roadmap.fine_graph import FineGraph
+from .roadmap.nodes import Nodes
+from .settings import Settings
+
+EDGE_REACH = 5  # cells from a changed cell to the furthest edge whose cost it can alter
+
+
+class WorldModel:
+    """memory → freespace → metric → roadmap; each stage reads only those before it."""
+
+    def __init__(self, settings: Settings, obstacles: ObstacleSet, pitch: float) -> None:
+        self.tiles, self.obstacles, self.margins = Tiles(pitch), obstacles, settings.margins
+
+        self.store = Store(self.tiles, settings.robot_radius, settings.max_samples)
+        self.samples, self.traffic = self.store.samples, self.store.traffic
+
+        self.discs = Discs(self.samples)
+        self.clearance = ClearanceField(self.discs, obstacles, self.margins)
+
+        self.field = ConformalField(self.clearance, self.margins)
+        randers = Randers(self.traffic, settings) if settings.directed else None
+        rules = DirectionRules(randers, settings.one_way, settings.max_slope) if randers else None
+        self.metric = FloorMetric(self.field, self.clearance, randers, rules)
+
+        self.nodes = Nodes(self.clearance, self.margins)
+        self.fine = FineGraph(self.nodes, self.metric, self.margins)
+        self.coarse = CoarseGraph(self.fine)
+
+        self.builds = 0  # counts the refreshes that changed something
+        self._tiles_built = 1
+        self._traffic_built = 0
+
+    @property
+    def nbytes(self) -> int:
+        return self.tiles.nbytes + self.clearance.boundary.nbytes + self.coarse.nbytes
+
+    def refresh(self) -> None:
+        """Rebuild what the changes since the last call can reach, and no more."""
+        tiles, randers = self.tiles, self.metric.randers
+        new_traffic = randers is not None and self._traffic_built != self.traffic.revision
+        if not (self.samples.has_changes or self.obstacles.has_changes or new_traffic):
+            return
+        self.builds += 1
+        new = np.arange(self._tiles_built, tiles.count)
+        self._tiles_built = tiles.count
+
+        learned = self.discs.update(self.samples.take_changes())
+        self.clearance.boundary.update(learned)
+        reach = self.samples.widest + self.margins.horizon + tiles.pitch
+        moved = self._measure(
+            distinct(tiles.near_cells(learned, reach), self._near_changed_obstacles(learned), new)
+        )
+
+        self.field.update(distinct(tiles.near_cells(moved, tiles.size), new))
+        reconnect = tiles.near_cells(moved, EDGE_REACH * tiles.pitch)
+        if randers:
+            reconnect = distinct(reconnect, randers.update(new))
+            self._traffic_built = self.traffic.revision
+
+        self.fine.update(reconnect)
+        self.coarse.update(reconnect)
+
+    def _measure(self, slots: np.ndarray) -> np.ndarray:
+        """One measurement serves three stages. Returns the cells that differ in any."""
+        differing = [np.empty(0, int)]
+        for batch in batches(slots):
+            measured = self.clearance.measure(batch)
+            differs = self.clearance.keep(measured) | self.field.keep_bumps(measured)
+            differing.append(cells_where(batch, differs | self.nodes.keep(measured)))
+        return np.concatenate(differing)
+
+    def _near_changed_obstacles(self, learned: np.ndarray) -> np.ndarray:
+        tiles = self.tiles
+        reach = self.margins.horizon + self.margins.padding + tiles.pitch
+        slots = [tiles.near(self.clearance.sort_hits(learned), reach)]
+        for box in self.obstacles.take_changes():
+            near = within_box(tiles.centres(tiles.slots), box, reach + tiles.size / 2)
+            slots.append(tiles.slots[near])
+        return np.concatenate(slots)

@@ -1,0 +1,147 @@
+"""Carry out a goal_pose: send waypoints to the controller, and keep them valid."""
+
+import math
+import time
+from collections import deque
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path
+from rclpy.time import Time
+
+from ...control.navigator import STOP, Navigator, Outcome
+from ...core.errors import InputError
+from ..messages import LATCHED, nanoseconds, status_values, to_status
+from .context import Context
+from .sample_inputs import SampleInputs
+from .visualization import Visualization
+
+WATCH_PERIOD = 0.2  # s of wall time
+ANSWER_TIME = 2.0  # s of wall time for the controller to report on a path
+LASER_SILENCE = 2.0  # s without a scan, after which the robot counts as having no laser
+LEVELS = {Outcome.WAITING: DiagnosticStatus.WARN, Outcome.REFUSED: DiagnosticStatus.ERROR}
+
+
+class GoalPoseServer:
+    """Every method runs on the worker."""
+
+    def __init__(
+        self, context: Context, visualization: Visualization, inputs: SampleInputs
+    ) -> None:
+        self._context, self._visualization, self._inputs = context, visualization, inputs
+        self._navigator: Navigator | None = None
+        self._goal_stamp = 0
+        self._last_stamp = 0  # ns; each path's stamp is its name, so no two may be equal
+        self._sent: deque[int] = deque(maxlen=20)  # stamps of this navigator's latest paths
+        self._drive: tuple[str, str] = ("", "")  # the controller's news of the last of them
+        self._answer_due = math.inf  # s, monotonic
+        self._reported: tuple[object, ...] = ()
+        self._waypoints = context.publisher(Path, "waypoints", 1)
+        self._status = context.publisher(DiagnosticStatus, "goal_status", LATCHED)
+        post = context.worker.post
+        context.subscribe(PoseStamped, "goal_pose", lambda m: post(lambda: self._take_goal(m)), 1)
+        context.subscribe(
+            DiagnosticStatus, "controller_status", lambda m: post(lambda: self._hear(m)), 10
+        )
+        self._watch = context.every(WATCH_PERIOD, self._update)
+        self._watch.cancel()
+        self._report(None, "no goal yet")
+
+    def cancel(self, reason: str) -> bool:
+        if not (self._navigator and self._navigator.active):
+            return False
+        self._act(self._navigator, self._navigator.end(Outcome.CANCELLED, reason))
+        return True
+
+    def _take_goal(self, message: PoseStamped) -> None:
+        context = self._context
+        try:
+            if not context.active:
+                raise InputError("the planner is not active")
+            goal = context.poses.to_global(message, "the goal")
+        except InputError as error:
+            self.cancel("a newer goal was given")
+            self._goal_stamp = nanoseconds(message.header.stamp)
+            self._report(Outcome.REFUSED, str(error))
+            return
+        self._goal_stamp, self._reported = nanoseconds(message.header.stamp), ()
+        self._navigator = Navigator(context.planner, goal, context.operation.goal_patience)
+        self._sent.clear()
+        self._drive, self._answer_due = ("", ""), math.inf
+        self._watch.reset()
+        self._update()
+
+    def _hear(self, status: DiagnosticStatus) -> None:
+        values = status_values(status)
+        stamps = [str(stamp) for stamp in self._sent]
+        ours_was_cancelled = (
+            values.get("state") == "cancelled" and values.get("path_stamp") in stamps
+        )
+        if ours_was_cancelled or "cancel_requested" in values:
+            self.cancel(status.message)
+        elif stamps and values.get("path_stamp") == stamps[-1]:
+            self._drive, self._answer_due = (values.get("state", ""), status.message), math.inf
+            self._update()
+
+    def _update(self) -> None:
+        navigator, context = self._navigator, self._context
+        if not (navigator and navigator.active):
+            self._watch.cancel()
+            return
+        now, began, plan = context.poses.now(), time.monotonic(), navigator.plan
+        if plan is None and context.worker.has_background_work:
+            self._act(
+                navigator, navigator.end(Outcome.WAITING, "new samples are still being learned")
+            )
+            return
+        try:
+            pose = context.poses.current()
+            if doubt := self._inputs.doubt:
+                raise InputError(doubt)
+        except InputError as error:
+            self._act(navigator, navigator.wait(now, str(error)))
+            return
+        (state, reason), self._drive = self._drive, ("", "")
+        if began > self._answer_due:  # Discovery may not have been done when the path was sent.
+            state, reason, self._answer_due = (
+                "failed",
+                "it did not answer; is it running?",
+                math.inf,
+            )
+        poses = navigator.update(
+            now,
+            (pose.x, pose.y),
+            drive_ended=reason if state in ("rejected", "failed") else "",
+            arrived=state == "arrived",
+            has_laser=now - context.scanned < LASER_SILENCE,
+            trusted=context.pose_is_trusted,
+        )
+        self._act(navigator, poses)
+        if navigator.plan is not plan and navigator.plan is not None:
+            context.note_planning(began)
+            whole = context.paths.fill(navigator.plan.poses(navigator.goal[2]), context.header())
+            self._visualization.show_plan(whole, [navigator.plan])
+
+    def _act(self, navigator: Navigator, poses: np.ndarray | None) -> None:
+        if poses is not None:
+            header = self._context.header()
+            self._last_stamp = max(nanoseconds(header.stamp), self._last_stamp + 1)
+            header.stamp = Time(nanoseconds=self._last_stamp).to_msg()
+            self._answer_due = math.inf
+            if poses is not STOP:
+                self._answer_due = time.monotonic() + ANSWER_TIME
+                self._sent.append(self._last_stamp)
+            self._waypoints.publish(self._context.paths.fill(poses, header))
+        self._report(navigator.state, navigator.reason)
+
+    def _report(self, state: Outcome | None, reason: str) -> None:
+        if self._reported == (self._goal_stamp, state, reason):
+            return
+        self._reported, context = (self._goal_stamp, state, reason), self._context
+        values = {"state": state.value if state else "idle", "goal_stamp": self._goal_stamp}
+        level = LEVELS.get(state, DiagnosticStatus.OK) if state else DiagnosticStatus.OK
+        self._status.publish(to_status(context.node.get_name(), reason, values, level))
+        if state in LEVELS:
+            context.health.last_refusal = reason
+            context.log.warning(f"Goal {values['state']}: {reason}")
