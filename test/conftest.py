@@ -15,3 +15,12 @@ def graph(tmp_path):
 
     with Graph(tmp_path / "graph") as started:
         yield started
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """colcon takes pytest's "no tests" for success, and pytest a run of nothing but skips."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    harmless = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
+    if harmless and not reporter.stats.get("passed") and not session.config.option.collectonly:
+        reporter.write_line("No test ran, which counts as a failure.")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
