@@ -43,8 +43,8 @@ def grid_world() -> dict[str, str]:
     rng = np.random.default_rng(0)
     world, planner = Terraces(20, rng), Planner(RADIUS, use_costs=True)
     for _ in range(100):
-        cells = world.wander(400, rng)
-        planner.add_track(cells, cost=np.r_[0, world.move_costs(cells).cumsum()])
+        track, cost = world.log_of(world.wander(400, rng))
+        planner.add_track(track, cost=cost)
     pairs = np.array([rng.choice(world.cells, 2, replace=False) for _ in range(PAIRS)])
     paths = [(solver_of(planner)(*pair), pair) for pair in pairs]
     found = [world.cost_of(path) / world.optimum(*pair) for path, pair in paths if path is not None]

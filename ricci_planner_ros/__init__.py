@@ -3,6 +3,7 @@
 from .core.errors import InputError, MemoryFileError, MemoryFullWarning, PlanningError
 from .core.plan import Plan
 from .core.planner import Planner
+from .core.recording.recorder import Recorder
 from .core.scan import Scan
 from .core.shapes import Disc, Mask, Polygon
 
@@ -16,5 +17,6 @@ __all__ = [
     "Planner",
     "PlanningError",
     "Polygon",
+    "Recorder",
     "Scan",
 ]

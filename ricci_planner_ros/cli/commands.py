@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from ..core.errors import InputError, PlanningError
+from ..core.memory.known_map import Map
 from ..core.plan import Plan
 from ..core.planner import Planner
 from ..core.settings import Settings
 from ..formats.learn import Learned
-from ..formats.maps import Map, read_map
+from ..formats.maps import read_map
 from ..views import survey
 from . import pictures
 from .canvas import check_format

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..core.memory.known_map import Map
 from ..core.planner import Planner
-from ..formats.maps import Map
 from .canvas import Bounds, bounds_of
 
 MARGIN = 4  # robot radii

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.errors import NoRoute, PlanningError
+from ..core.memory.known_map import Map
 from ..core.metric.conformal import CONTRAST
 from ..core.plan import Plan
 from ..core.planner import Planner
-from ..formats.maps import Map
 from ..views import Survey, field_picture, lanes, survey
 from .canvas import FAINT, INK, Canvas
 from .framing import around, whole

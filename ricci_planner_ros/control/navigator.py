@@ -18,6 +18,7 @@ LOOK_AHEAD = 3.0  # robot radii beyond the frontier that the laser is turned tow
 WANDERING = 3.0  # times the longest plan that the robot may drive without getting anywhere
 WANDERING_SLACK = 50  # robot radii more
 NEW_FLOOR = 100  # samples, or 25 square robot radii, that count as getting somewhere
+BLIND_SPOT = 2.5  # robot radii
 PROGRESS_WINDOW = 25  # robot radii of path in which the robot is looked for
 STOP = np.empty((0, 3))
 
@@ -37,14 +38,16 @@ class Navigator:
         self.planner, self.goal, self.patience = planner, goal, patience
         self.state, self.reason = Outcome.WAITING, "the goal has just arrived"
         self.plan: Plan | None = None
+        self.refusal: PlanningError | None = None  # of the last plan, if it was refused
+        self.remaining = STOP  # the poses that the controller has left to drive
+        self.least_left = math.inf  # m, the shortest plan so far
         self._radius = planner.settings.robot_radius
-        self._path = np.empty(0, complex)  # what the controller has left to drive
         self._stopped = False  # whether the controller is known to have no path
         self._planned = -math.inf  # s
         self._anchor: complex | None = None  # where the robot last made headway
         self._anchored = 0.0  # s
         self._wandered = 0.0  # m since it last got nearer or saw new ground
-        self._least_left, self._longest, self._known = math.inf, 0.0, 0
+        self._longest, self._known = 0.0, 0
 
     @property
     def active(self) -> bool:
@@ -78,14 +81,18 @@ class Navigator:
         ended = self.plan if arrived and settled else None
         if ended and self._miss(ended) < NEAR_ENOUGH * self._radius:
             return self._arrive(position)
-        self._planned = now
+        self._planned, self.refusal = now, None
         try:
             plan = self.planner.plan(position, self.goal[:2], start_is_measured=trusted)
         except PlanningError as refusal:
             if ended:
                 return self._arrive(position)
+            self.refusal = refusal
             may_pass = isinstance(refusal, Obstructed | StartBlocked | GoalBlocked)
-            hopeful = may_pass or self.plan is not None
+            # A laser at the front does not see beside the body until the robot has turned.
+            gap_ends = np.array(refusal.gap or [(math.inf, 0)]) - position
+            unseen = has_laser and np.hypot(*gap_ends.T).max() < BLIND_SPOT * self._radius
+            hopeful = may_pass or unseen or self.plan is not None
             return self.end(Outcome.WAITING if hopeful else Outcome.REFUSED, str(refusal))
         # The path ended short, within tolerance. The laser may since have proved the rest.
         if ended and self._miss(plan) > self._miss(ended) - NEAR_ENOUGH * self._radius:
@@ -93,9 +100,10 @@ class Navigator:
         return self._drive(plan, has_laser)
 
     def wait(self, now: float, reason: str) -> np.ndarray | None:
-        """Call in place of `update` while the robot's position is unknown."""
+        """Call in place of `update` while the robot's position is unknown or in doubt."""
         if self._anchor is None:
             self._anchor, self._anchored = complex(math.inf), now
+        self._anchored = min(self._anchored, now)  # The clock may have been set back.
         late = now - self._anchored > self.patience
         return self.end(Outcome.REFUSED if late else Outcome.WAITING, reason)
 
@@ -115,14 +123,14 @@ class Navigator:
     def _drive(self, plan: Plan, has_laser: bool) -> np.ndarray | None:
         self.plan = plan
         self._longest = max(self._longest, plan.length)
-        if plan.length < self._least_left - self._radius:
-            self._least_left, self._wandered = plan.length, 0.0
+        if plan.length < self.least_left - self._radius:
+            self.least_left, self._wandered = plan.length, 0.0
         poses = plan.poses(self.goal[2])
         self.reason = f"driving a certified path of {plan.length:.2f} m"
         if not plan.certified:
             self.reason = f"{plan.unproven_length:.2f} m of the way is unproven"
             if not has_laser:
-                overdue = self._planned - self._anchored > LASER_PATIENCE and not len(self._path)
+                overdue = self._planned - self._anchored > LASER_PATIENCE and self.remaining is STOP
                 state = Outcome.REFUSED if overdue else Outcome.WAITING
                 return self.end(state, f"{self.reason}, and there is no laser scan to confirm it")
             proven = len(plan.proven_points)
@@ -133,15 +141,17 @@ class Navigator:
             poses = poses[:proven]
             poses[-1, 2] = cmath.phase(ahead - beyond[0])
             self.reason += "; advancing as far as the laser has confirmed"
-        self.state, self._stopped, self._path = Outcome.DRIVING, False, from_xy(poses[:, :2])
+        self.state, self._stopped, self.remaining = Outcome.DRIVING, False, poses
         return poses
 
     def _still_valid(self, position: complex) -> bool:
         # The nearest point of the next few metres, so that a later pass nearby is not skipped to.
-        soon = self._path[arc_lengths(self._path) <= PROGRESS_WINDOW * self._radius]
-        self._path = self._path[np.abs(soon - position).argmin() :]
-        invalid = self.planner.invalid_points(self._path.view(float).reshape(-1, 2))
-        return not (np.abs(self._path[invalid] - position) > self._radius).any()
+        path = from_xy(self.remaining[:, :2])
+        soon = path[arc_lengths(path) <= PROGRESS_WINDOW * self._radius]
+        passed = np.abs(soon - position).argmin()
+        self.remaining = self.remaining[passed:]
+        invalid = passed + self.planner.invalid_points(self.remaining[:, :2])
+        return not (np.abs(path[invalid] - position) > self._radius).any()
 
     def _reason_to_give_up(self, now: float, position: complex) -> str:
         moved = math.inf if self._anchor is None else abs(position - self._anchor)

@@ -1,5 +1,9 @@
 """Points and polylines. Inside the core a point is the complex number x + iy, in metres."""
 
+import cmath
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import cKDTree
@@ -105,3 +109,26 @@ def segment_clearance(p: np.ndarray, q: np.ndarray, length: np.ndarray) -> np.nd
     crossing = (length * length + p * p - q * q) / np.maximum(2 * length, 1e-12)
     waist = np.sqrt(np.maximum(p * p - crossing * crossing, 0))
     return np.where((crossing > 0) & (crossing < length), waist, np.minimum(p, q))
+
+
+class Rigid(NamedTuple):
+    """A rotation about the origin and then a translation."""
+
+    turn: complex = 1 + 0j  # of length 1
+    shift: complex = 0j
+
+    @classmethod
+    def between(cls, before: Sequence[float], after: Sequence[float]) -> "Rigid":
+        """That which takes one (x, y, yaw) to another."""
+        turn = cmath.exp(1j * (after[2] - before[2]))
+        return cls(turn, complex(*after[:2]) - turn * complex(*before[:2]))
+
+    @property
+    def inverse(self) -> "Rigid":
+        return Rigid(1 / self.turn, -self.shift / self.turn)
+
+    def of_points(self, points: Any) -> Any:
+        return self.turn * points + self.shift
+
+    def of_pose(self, pose: Sequence[float]) -> tuple[float, float, float]:
+        return *pair(self.of_points(complex(*pose[:2]))), pose[2] + cmath.phase(self.turn)

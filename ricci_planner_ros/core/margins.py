@@ -18,10 +18,13 @@ class Margins:
 
     @classmethod
     def around(cls, body_radius: float, required: float) -> "Margins":
+        preferred = required + PREFERRED_EXTRA * body_radius
+        if required < body_radius:  # A single pass proves one radius, and must not count as tight.
+            preferred = min(preferred, (required + body_radius) / 2)
         return cls(
             body_radius,
             required,
-            preferred=required + PREFERRED_EXTRA * body_radius,
+            preferred,
             horizon=required + body_radius,
             padding=max(body_radius - required, LOCATED_WITHIN * body_radius),
         )

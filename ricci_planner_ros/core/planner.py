@@ -12,8 +12,10 @@ from numpy.typing import ArrayLike
 from .errors import Forbidden, GoalUnknown, InputError, InvalidRequest, NoRoute, StartUnknown
 from .geometry import as_complex, from_xy, to_xy
 from .memory import file as memory_file
-from .memory.ingest import ingest_map, ingest_places, ingest_scan, ingest_track
+from .memory.ingest import ingest_map, ingest_places, ingest_steps
+from .memory.known_map import Map
 from .memory.snapshot import Snapshot
+from .memory.steps import StepFilter, steps_between
 from .obstacles.obstacle_set import ObstacleSet
 from .plan import Plan
 from .query.path_check import invalid_points
@@ -21,6 +23,7 @@ from .query.pipeline import plan_path
 from .query.request import Request
 from .query.unknown_space import plan_through_unknown
 from .scan import Scan
+from .scan_check.intake import ScanIntake, ScanReport
 from .settings import Settings
 from .shapes import Mask, MaskShape, Shape
 from .world_model import WorldModel
@@ -40,6 +43,10 @@ class Planner:
         self.sources: set[str] = set()  # names for what has been learned whole; saved likewise
         self._settings = Settings(robot_radius, **settings)
         self.model = self._new_model(ObstacleSet(self._settings))
+        self.intake = ScanIntake(self.model.store)
+        self._steps = StepFilter(robot_radius)
+        self._placed_at: dict[str, float] = {}  # m driven when each obstacle was placed
+        self._stood_at: complex | None = None  # the last measured start
         self._previous: tuple[complex, np.ndarray] | None = None  # a goal, and the path to it
         self._restores = 0
 
@@ -61,6 +68,7 @@ class Planner:
         """
         here, there = _position(start, "start"), _position(goal, "goal")
         self.refresh()
+        self._stood_at = here if start_is_measured else self._stood_at
         request = Request(self.model, self.settings, cancelled, trace)
         previous = self._previous[1] if self._previous and self._previous[0] == there else None
         try:
@@ -76,7 +84,7 @@ class Planner:
         """The indices of a path's points that are blocked or, with `need_proof`, not proven."""
         path = from_xy(points, "a path's points")
         self.refresh()
-        return invalid_points(self.model, path, need_proof)
+        return invalid_points(self.model, path, need_proof, self._stood_at)
 
     def add_samples(self, xy: ArrayLike, radius: float | None = None) -> None:
         """Learn (n, 2) places, in any order, where a body of `radius` has stood."""
@@ -88,31 +96,64 @@ class Planner:
         radius: float | None = None,
         height: ArrayLike | None = None,
         cost: ArrayLike | None = None,
+        times: ArrayLike | None = None,
+        taught: bool = True,
     ) -> None:
-        """Learn (n, 2) places in driving order, and the ground between them.
+        """Learn (n, 2) places in driving order, and the ground of each step that is believed.
 
-        `height` is in metres for each place; `cost` is the time or energy used up to it.
+        `height` is in metres for each place, `cost` is the time or energy used up to it, and
+        `times` are in seconds. Set `taught` false where the robot was only following this planner's
+        paths. A track that begins at the last one's end continues it.
         """
-        ingest_track(self.model.store, from_xy(xy, "a track"), self._radius(radius), height, cost)
+        points, radius = from_xy(xy, "a track"), self._radius(radius)
+        columns = {"times": times, "height": height, "cost": cost}
+        steps = steps_between(points, *(_per_point(v, points, name) for name, v in columns.items()))
+        if (falls := steps["cost"] < 0).any():
+            raise InputError(
+                f"cost is a running total and cannot fall, but does after row {falls.argmax()}"
+            )
+        self._steps.radius = radius
+        self.add_steps(points, self._steps.believed(steps), radius, taught)
 
-    def add_scan(self, scan: Scan, learn: bool = True) -> None:
-        """Take in a scan's hits and, unless `learn` is false, the floor that it proves."""
-        ingest_scan(self.model.store, self.model.obstacles.hits, scan, self.settings, learn)
+    def add_steps(
+        self, rows: np.ndarray, steps: np.ndarray, radius: float, taught: bool = True
+    ) -> None:
+        """For readers with a `StepFilter` of their own: a track's rows, and its believed steps."""
+        ingest_steps(self.model.store, steps, radius, taught)
+        ingest_places(self.model.store, rows, radius, unordered=False)
 
-    def add_map(self, free: Mask) -> None:
-        """Learn the free cells of a map."""
-        ingest_map(self.model.store, free)
+    def add_scan(self, scan: Scan, learn: bool = True, sure: bool = True) -> ScanReport:
+        """Take in a scan's hits and, unless `learn` is false, its floor and its walls.
+
+        `sure` says whether the localiser was. The result says how the scan fits what is known.
+        """
+        examined = self.intake.examine(scan, self.settings)
+        self.model.obstacles.hits.observe(examined.polygon)
+        if learn:
+            self.intake.learn(examined, sure)
+        return examined.report
+
+    def add_map(self, free: Mask, occupied: Mask | None = None, learn: bool = True) -> None:
+        """Take a map's walls as hard limits and, unless `learn` is false, its free cells as floor.
+
+        Without `occupied`, the walls are the false cells that touch true ones.
+        """
+        self.model.store.map.add(Map(free, occupied) if occupied else Map.of_floor(free))
+        if learn:
+            ingest_map(self.model.store, free)
 
     def set_obstacle(self, name: str, shape: Shape | Mask) -> None:
         """Place or move a `Disc`, a `Polygon`, or the true cells of a keep-out `Mask`."""
-        self.model.obstacles.place(name, MaskShape(shape) if isinstance(shape, Mask) else shape)
+        if self.model.obstacles.place(name, MaskShape(shape) if isinstance(shape, Mask) else shape):
+            self._placed_at[name] = self.model.store.passes.driven
 
     def remove_obstacle(self, name: str) -> None:
-        self.model.obstacles.remove(name)
+        passes, outline = self.model.store.passes, self.model.obstacles.remove(name)
+        passes.excuse(outline, passes.driven - self._placed_at.pop(name, passes.driven))
         self._previous = None
 
     def clear_hits(self) -> None:
-        """Drop every laser hit. Samples and placed obstacles stay."""
+        """Drop every laser hit. Samples, remembered walls and placed obstacles stay."""
         self.model.obstacles.hits.clear()
         self._previous = None
 
@@ -144,13 +185,18 @@ class Planner:
         return to_xy(self.model.samples.points())
 
     @property
+    def walls(self) -> np.ndarray:
+        """(n, 2) points of the remembered walls."""
+        return to_xy(self.model.store.walls.points())
+
+    @property
     def sample_count(self) -> int:
         return self.model.samples.count
 
     @property
-    def revision(self) -> tuple[int, int, int]:
+    def revision(self) -> tuple[int, int]:
         """Differs from its earlier value whenever `memory` would."""
-        return self._restores, self.model.samples.revision, self.model.traffic.revision
+        return self._restores, self.model.store.revision
 
     def memory(self) -> Snapshot:
         """A copy of all that has been learned."""
@@ -162,6 +208,7 @@ class Planner:
         with model.samples.uncapped():
             memory.load_into(model.store)
         self.model, self._previous, self.sources = model, None, set(memory.sources)
+        self.intake, self._stood_at = ScanIntake(model.store), None
         self._restores += 1
 
     def merge(self, other: "Planner") -> None:
@@ -174,7 +221,7 @@ class Planner:
         self.frame, self.site = self.frame or other.frame, self.site or other.site
 
     def forget(self, region: Shape | Mask | None = None) -> int:
-        """Forget the samples in a `Disc`, `Polygon` or `Mask`, or all. Returns how many went."""
+        """Forget a `Disc`, `Polygon` or `Mask`, or all. Returns how many samples went."""
         before = self.sample_count
         self.restore(
             self.memory().without(MaskShape(region) if isinstance(region, Mask) else region)
@@ -208,3 +255,13 @@ def _position(xy: Any, name: str) -> complex:
         return complex(from_xy([xy])[0])
     except InputError:
         raise InvalidRequest(f"the {name} must be a finite (x, y) in metres, not {xy!r}") from None
+
+
+def _per_point(values: ArrayLike | None, points: np.ndarray, name: str) -> np.ndarray:
+    """One finite number for each point, or NaN for each if none were given."""
+    if values is None:
+        return np.full(len(points), np.nan)
+    array = np.asarray(values, float)
+    if array.shape != points.shape or not np.isfinite(array).all():
+        raise InputError(f"{name} must be one finite number for each of the {len(points)} points")
+    return array

@@ -1,11 +1,16 @@
 """One sweep of a planar laser, placed in the global frame."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .errors import InputError
+from .geometry import Rigid, pair
+
+# A scan shows nothing new unless the laser has moved half a robot radius or passed one of these.
+NEWS_TURN = 0.1  # rad
+NEWS_PAUSE = 0.5  # s
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +46,23 @@ class Scan:
     @property
     def origin(self) -> complex:
         return complex(*self.pose[:2])
+
+    @property
+    def centre(self) -> complex:
+        """The robot's."""
+        return complex(*self.body) if self.body else self.origin
+
+    def moved(self, motion: Rigid) -> "Scan":
+        body = pair(motion.of_points(self.centre)) if self.body else None
+        return replace(self, pose=motion.of_pose(self.pose), body=body)
+
+    def is_news(self, last: "Scan | None", robot_radius: float) -> bool:
+        return (
+            last is None
+            or abs(self.origin - last.origin) >= robot_radius / 2
+            or abs(math.remainder(self.pose[2] - last.pose[2], math.tau)) >= NEWS_TURN
+            or abs(self.time - last.time) >= NEWS_PAUSE
+        )
 
     @property
     def returned(self) -> np.ndarray:

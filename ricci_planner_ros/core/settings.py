@@ -19,7 +19,7 @@ class Settings(Checked):
     )  # fmt: skip
     min_clearance: float | None = setting(
         None,
-        "Least clearance that a certified path proves, from 0.5 to 4 robot radii. Unset: 0.75.",
+        "Least clearance that a certified path proves, from 0.5 to 4 robot radii. Unset: 0.95.",
         "m", 0.01, 20.0,
     )  # fmt: skip
     tolerance: float | None = setting(
@@ -87,7 +87,7 @@ class Settings(Checked):
 
     @property
     def required_clearance(self) -> float:
-        return 0.75 * self.robot_radius if self.min_clearance is None else self.min_clearance
+        return 0.95 * self.robot_radius if self.min_clearance is None else self.min_clearance
 
     @property
     def margins(self) -> Margins:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .arrays import distinct
 from .errors import InputError, Point
-from .geometry import arc_lengths, from_xy, subdivide
+from .geometry import arc_lengths, from_xy, pair, subdivide, to_xy
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,24 @@ class Mask:
         rows, columns = self.cells.shape
         inside = (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
         return inside & self.cells[row.clip(0, rows - 1), column.clip(0, columns - 1)]
+
+    def resampled_like(self, other: "Mask") -> np.ndarray:
+        """The cells under the middle of each of another mask's."""
+        rows, columns = other.cells.shape
+        x, y = (
+            start + (np.arange(count) + 0.5) * other.resolution
+            for start, count in zip(other.origin, (columns, rows), strict=True)
+        )
+        return self.at(x[None, :], y[:, None])
+
+    def cropped(self, low: complex, high: complex) -> "Mask | None":
+        """The cells that meet a box, or None if there are none."""
+        corners = (np.array([low, high]) - complex(*self.origin)) / self.resolution
+        (left, bottom), (right, top) = np.floor(to_xy(corners)).astype(int).tolist()
+        left, bottom = max(left, 0), max(bottom, 0)
+        cells = self.cells[bottom : max(top + 1, 0), left : max(right + 1, 0)]
+        origin = complex(*self.origin) + complex(left, bottom) * self.resolution
+        return Mask(cells, self.resolution, pair(origin)) if cells.size else None
 
 
 @dataclass(frozen=True)
@@ -98,10 +117,12 @@ class MaskShape:
         self._edges = ((level, 1), (column + 1j * row, 1j))  # where they start, and which way
         self.perimeter = (len(level) + len(row)) * mask.resolution
 
-    def outline(self, spacing: float) -> np.ndarray:
+    def outline(self, spacing: float, ends: bool = False) -> np.ndarray:
+        """The middles of pieces of each cell's side or, with `ends`, their ends: corners too."""
         pieces = math.ceil(self._mask.resolution / spacing)
-        middles = (np.arange(pieces) + 0.5) / pieces
-        points = np.concatenate([(at[:, None] + way * middles).ravel() for at, way in self._edges])
+        shares = (np.arange(pieces + 1) if ends else np.arange(pieces) + 0.5) / pieces
+        points = np.concatenate([(at[:, None] + way * shares).ravel() for at, way in self._edges])
+        points = distinct(points) if ends else points
         return complex(*self._mask.origin) + self._mask.resolution * points
 
     def contains(self, points: np.ndarray) -> np.ndarray:

@@ -3,13 +3,15 @@
 import numpy as np
 
 from .arrays import distinct
+from .freespace.blockers import Blockers
 from .freespace.clearance import ClearanceField
 from .freespace.discs import Discs
 from .geometry import within_box
-from .grid.tiles import Tiles, batches, cells_where
+from .grid.tiles import Tiles, batches, cells_where, slot_of
 from .memory.store import Store
 from .metric.conformal import ConformalField
 from .metric.constraints import DirectionRules
+from .metric.density import Density
 from .metric.metric import FloorMetric
 from .metric.randers import Randers
 from .obstacles.obstacle_set import ObstacleSet
@@ -30,48 +32,58 @@ class WorldModel:
         self.store = Store(self.tiles, settings.robot_radius, settings.max_samples)
         self.samples, self.traffic = self.store.samples, self.store.traffic
 
+        self.blockers = Blockers(obstacles, self.store.walls, self.store.map)
         self.discs = Discs(self.samples)
-        self.clearance = ClearanceField(self.discs, obstacles, self.margins)
+        self.clearance = ClearanceField(self.discs, self.blockers, self.margins)
 
-        self.field = ConformalField(self.clearance, self.margins)
+        self.field = ConformalField(self.clearance, self.store.walls, self.margins)
+        self.density = Density(self.store.passes, self.samples)
         randers = Randers(self.traffic, settings) if settings.directed else None
         rules = DirectionRules(randers, settings.one_way, settings.max_slope) if randers else None
-        self.metric = FloorMetric(self.field, self.clearance, randers, rules)
+        self.metric = FloorMetric(self.field, self.density, self.clearance, randers, rules)
 
         self.nodes = Nodes(self.clearance, self.margins)
-        self.fine = FineGraph(self.nodes, self.metric, self.margins)
+        self.fine = FineGraph(self.nodes, self.metric, self.clearance)
         self.coarse = CoarseGraph(self.fine)
 
         self.builds = 0  # counts the refreshes that changed something
         self._tiles_built = 1
-        self._traffic_built = 0
+        self._revision_built = 0
 
     @property
     def nbytes(self) -> int:
-        return self.tiles.nbytes + self.clearance.boundary.nbytes + self.coarse.nbytes
+        tiles = self.tiles.nbytes + self.store.walls.tiles.nbytes
+        return tiles + self.clearance.boundary.nbytes + self.coarse.nbytes
 
     def refresh(self) -> None:
         """Rebuild what the changes since the last call can reach, and no more."""
         tiles, randers = self.tiles, self.metric.randers
-        new_traffic = randers is not None and self._traffic_built != self.traffic.revision
-        if not (self.samples.has_changes or self.obstacles.has_changes or new_traffic):
+        if self._revision_built == self.store.revision and not self.obstacles.has_changes:
             return
+        self._revision_built = self.store.revision
         self.builds += 1
         new = np.arange(self._tiles_built, tiles.count)
         self._tiles_built = tiles.count
 
         learned = self.discs.update(self.samples.take_changes())
         self.clearance.boundary.update(learned)
+        walls, shaded = self.store.walls.take_changes()
         reach = self.samples.widest + self.margins.horizon + tiles.pitch
         moved = self._measure(
-            distinct(tiles.near_cells(learned, reach), self._near_changed_obstacles(learned), new)
+            distinct(
+                tiles.near_cells(learned, reach), self._near_changed_obstacles(learned, walls), new
+            )
         )
 
+        shaded = tiles.near(shaded, self.store.walls.tiles.size / 2 + tiles.pitch)
+        moved = distinct(moved, self.field.keep_opacity(distinct(shaded, new)))
         self.field.update(distinct(tiles.near_cells(moved, tiles.size), new))
         reconnect = tiles.near_cells(moved, EDGE_REACH * tiles.pitch)
+        reconnect = distinct(
+            reconnect, tiles.ring(self.density.update(distinct(slot_of(learned), new)))
+        )
         if randers:
             reconnect = distinct(reconnect, randers.update(new))
-            self._traffic_built = self.traffic.revision
 
         self.fine.update(reconnect)
         self.coarse.update(reconnect)
@@ -85,10 +97,12 @@ class WorldModel:
             differing.append(cells_where(batch, differs | self.nodes.keep(measured)))
         return np.concatenate(differing)
 
-    def _near_changed_obstacles(self, learned: np.ndarray) -> np.ndarray:
+    def _near_changed_obstacles(self, learned: np.ndarray, walls: np.ndarray) -> np.ndarray:
         tiles = self.tiles
         reach = self.margins.horizon + self.margins.padding + tiles.pitch
         slots = [tiles.near(self.clearance.sort_hits(learned), reach)]
+        slots.append(tiles.near(walls, reach + self.store.walls.tiles.size / 2))
+        slots.append(tiles.near(self.store.map.take_changes(), reach))
         for box in self.obstacles.take_changes():
             near = within_box(tiles.centres(tiles.slots), box, reach + tiles.size / 2)
             slots.append(tiles.slots[near])

@@ -19,7 +19,7 @@ def play(folder: Path, scene: str, routes: Path, gazebo: bool) -> bool:
         with Graph(folder / str(number)) as graph:
             session = Session(graph, scene, (start[0], start[1], 0.0), gazebo)
             drives.append(explore(session, (goal[0], goal[1], 0.0), seed=number))
-        print(f"ReferencePath {number}: {drives[-1].state}", flush=True)
+        print(f"Route {number}: {drives[-1].state}", flush=True)
     succeeded = report(drives, world)
     if good := [drive for drive in drives if drive.succeeded]:
         print(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import Point32, Polygon, PoseStamped
-from nav_msgs.msg import Odometry, Path
+from nav_msgs.msg import Path
 from numpy.typing import ArrayLike
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Empty, Header
@@ -16,6 +16,7 @@ from std_msgs.msg import Empty, Header
 from ..control.kinematics import Pose, wrap
 from ..ros import messages
 from ..sim.ground_truth import distance_to, length
+from ..sim.localisation import ErrorModel
 from ..sim.scenes import START, load_scene
 from ..sim.sdf import ROBOT_RADIUS
 from ..sim.worlds import Box
@@ -24,6 +25,7 @@ from .processes import Process
 from .simulators import start_gazebo, start_kinematic
 
 LONGEST_DRIVE = 900.0  # s of simulated time
+TOLERANCE = 0.1  # m, to which three standard deviations of any pose error are added
 UNDER_WAY = ("idle", "following", "blocked", "driving", "waiting")
 
 
@@ -38,6 +40,7 @@ class Drive:
     paths: list[np.ndarray] = field(repr=False)  # Each that the controller was given, in order.
     contacts: int
     clearance: float  # m, the least between the robot's centre and a wall
+    tolerance: float = TOLERANCE  # m from the goal
 
     @property
     def miss(self) -> float:
@@ -59,7 +62,7 @@ class Drive:
 
     @property
     def succeeded(self) -> bool:
-        there = self.miss <= 0.1 and self.yaw_miss <= 0.1
+        there = self.miss <= self.tolerance and self.yaw_miss <= 0.1
         return self.state in ("reached", "arrived") and there and not self.contacts
 
 
@@ -74,7 +77,9 @@ class Session:
         gazebo: bool = False,
         speed: float | None = None,
         frame: str = "map",
+        errors: ErrorModel | None = None,
     ) -> None:
+        self._errors = errors = errors or ErrorModel()
         self.graph, self.world = graph, load_scene(scene)
         self.boxes: list[Box] = []
         self.poses: list[Pose] = []
@@ -87,11 +92,11 @@ class Session:
             "use_sim_time": True,
         }
         if gazebo:
-            start_gazebo(graph, scene, start, speed or 2.0)
+            start_gazebo(graph, scene, start, speed or 2.0, errors)
         else:
-            start_kinematic(graph, scene, start, speed or 10.0, frame)
+            start_kinematic(graph, scene, start, speed or 10.0, frame, errors)
         graph.start("controller_node", heartbeat_timeout=2.0, **self._shared)
-        graph.node.create_subscription(Odometry, "odom", self._note_pose, 1000)
+        graph.node.create_subscription(PoseStamped, "true_pose", self._note_pose, 1000)
         graph.node.create_subscription(Path, "waypoints", self._note_path, 10)
         self.contacts = graph.record(Empty, "contact")
         self.controller = graph.record(DiagnosticStatus, "controller_status", messages.LATCHED)
@@ -172,11 +177,12 @@ class Session:
         trail = np.array(self.poses[first_pose:])
         clearance = float(self.world.clearance(trail[:, :2]).min())
         touches = len(self.contacts) - contacts
-        return Drive(goal, outcome, reason, trail, self.paths[first_path:], touches, clearance)
+        paths, tolerance = self.paths[first_path:], TOLERANCE + 3 * self._errors.pose_error
+        return Drive(goal, outcome, reason, trail, paths, touches, clearance, tolerance)
 
-    def _note_pose(self, odometry: Odometry) -> None:
-        self._header = odometry.header
-        self.poses.append(messages.read_pose(odometry.pose.pose))
+    def _note_pose(self, true: PoseStamped) -> None:
+        self._header = true.header
+        self.poses.append(messages.read_pose(true.pose))
 
     def _note_path(self, path: Path) -> None:
         if path.poses:

@@ -1,10 +1,11 @@
-"""Start a simulator. Both give /clock, odom, scan and contact, and take cmd_vel and add_box."""
+"""Start a simulator. Both give the topics of `sim_node`."""
 
 import os
 from pathlib import Path
 
 from ..control.kinematics import Pose
 from ..core.errors import InputError
+from ..sim.localisation import ErrorModel
 from ..sim.scenes import load_scene
 from ..sim.sdf import world_sdf
 from .graph import Graph
@@ -17,7 +18,9 @@ ACTIVATED = (
 INHERITED = ("HOME", "GZ_IP", "GZ_PARTITION", "ROS_DOMAIN_ID", "ROS_AUTOMATIC_DISCOVERY_RANGE")
 
 
-def start_kinematic(graph: Graph, scene: str, start: Pose, speed: float, frame: str) -> None:
+def start_kinematic(
+    graph: Graph, scene: str, start: Pose, speed: float, frame: str, errors: ErrorModel
+) -> None:
     x, y, yaw = map(float, start)
     graph.start(
         "sim_node",
@@ -29,10 +32,11 @@ def start_kinematic(graph: Graph, scene: str, start: Pose, speed: float, frame: 
         scan_rate=5.0,
         speed=speed,
         lockstep=True,
+        **vars(errors),
     )
 
 
-def start_gazebo(graph: Graph, scene: str, start: Pose, speed: float) -> None:
+def start_gazebo(graph: Graph, scene: str, start: Pose, speed: float, errors: ErrorModel) -> None:
     if "RICCI_GAZEBO" not in os.environ:
         raise InputError("Gazebo is not set up; run this under `tools/ros-env --gazebo`")
     prefix = Path(os.environ["RICCI_GAZEBO"])
@@ -51,5 +55,5 @@ def start_gazebo(graph: Graph, scene: str, start: Pose, speed: float) -> None:
     # The server embeds Python, which the ROS wheels would try to start afresh.
     embedded = {**environment, "_ROS_WHEELS_BOOTSTRAP_COMPLETE": "1"}
     graph.launch("gazebo", [*activated, *server], embedded)
-    _, *relay = node_command("gazebo_relay", {}, graph.folder / "relay.yaml")
+    _, *relay = node_command("gazebo_relay", vars(errors), graph.folder / "relay.yaml")
     graph.launch("relay", [*activated, "python", *relay], environment)

@@ -1,5 +1,6 @@
 """Teach a planner from a file of any supported kind."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from ..core.errors import InputError, MemoryFileError
+from ..core.geometry import from_xy
 from ..core.memory.file import is_memory
-from ..core.memory.ingest import LONGEST_STEP
+from ..core.memory.steps import LONE_STEP, UNSUPPORTED, StepFilter, steps_between
 from ..core.planner import Planner
-from ..core.scan import Scan
 from .bag.reader import is_bag, open_bag
 from .bag.source import choose_source
 from .bag.stream import BagStream
@@ -54,43 +55,62 @@ def learn_file(
             raise InputError("an image has no scale; give the map's YAML file instead")
         if path.is_file() and is_memory(path):
             return _learn_memory(planner, path, options)
-        feed = _Feed(planner, options, options.track)
-        feed.add_all(read_rows(path, options, progress))
+        return _learn_table(planner, read_rows(path, options, progress), options)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from error
     except InputError as error:
         if str(path) in str(error):
             raise
         raise type(error)(f"{path}: {error}") from error
+
+
+def _learn_table(planner: Planner, chunks: Iterable[Rows], options: ReadOptions) -> Learned:
+    radius = options.source_radius or planner.settings.robot_radius
+    extent, tracks, may_be_track = _Extent(), _Tracks(planner, radius, options.jump_speed), False
+    for rows in chunks:
+        if not extent.count:
+            _claim_frame(planner, rows.frame, options)
+            may_be_track = not options.track and _lie_in_order(rows, radius)
+        extent.add(rows.xy)
+        if options.track:
+            tracks.add(rows)
+        else:
+            planner.add_samples(rows.xy, radius=radius)
+    if fault := extent.fault(radius):
+        raise InputError(fault)
     order = "in driving order" if options.track else "unordered"
-    return Learned(f"{feed.positions:,} positions, {order}", may_be_track=feed.may_be_track)
+    return Learned(f"{extent.count:,} positions, {order}", _texts(tracks.left_out), may_be_track)
 
 
 def _learn_bag(
     planner: Planner, path: Path, options: ReadOptions, progress: Progress | None
 ) -> Learned:
-    feed = _Feed(planner, options, is_track=True)
+    extent, radius = _Extent(), options.source_radius or planner.settings.robot_radius
     with open_bag(path) as bag:
         source = choose_source(bag, options, options.frame or planner.frame)
-        stream = BagStream(bag, source, options, planner.settings.robot_radius)
-        try:
-            feed.add_all(stream.read(progress))
-        except _NothingLearned as error:
-            raise InputError("; ".join([str(error), *_left_out(stream)])) from error
-    scans = f" and {feed.scans:,} scans" if feed.scans else ""
+        stream = BagStream(bag, source, options, planner)
+        _claim_frame(planner, source.frame, options)
+        for positions in stream.read(progress):
+            extent.add(positions)
+    fault = "" if stream.scans and extent.count else extent.fault(radius)
+    if fault or not planner.sample_count:
+        raise InputError("; ".join([fault or "it taught nothing", *_texts(stream.left_out)]))
+    scans = f" and {stream.scans:,} scans" if stream.scans else ""
+    walls = ", within its map" if stream.recorder.live_map.map else ""
     drift = ", which drifts" if is_odometry(source.frame) else ""
     return Learned(
-        f"{feed.positions:,} poses from {source.topic}{scans}, in frame {source.frame}{drift}",
-        _left_out(stream),
+        f"{extent.count:,} poses from {source.topic}{scans}{walls}, in frame {source.frame}{drift}",
+        _texts(stream.left_out),
     )
 
 
-def _left_out(stream: BagStream) -> tuple[str, ...]:
-    return tuple(f"left out {count:,} {reason}" for reason, count in stream.left_out.items())
+def _texts(left_out: Counter[str]) -> tuple[str, ...]:
+    return tuple(f"left out {count:,} {reason}" for reason, count in left_out.items() if count)
 
 
 def _learn_map(planner: Planner, path: Path, options: ReadOptions) -> Learned:
-    free = read_map(path).free
+    grid = read_map(path)
+    free = grid.free
     radius, cap = planner.settings.robot_radius, planner.settings.max_samples
     area = float(free.cells.sum()) * free.resolution**2
     if not area:
@@ -106,7 +126,7 @@ def _learn_map(planner: Planner, path: Path, options: ReadOptions) -> Learned:
             f"from {cap:,}"
         )
     _claim_frame(planner, "", options)
-    planner.add_map(free)
+    planner.add_map(free, grid.occupied)
     return Learned(f"a map with {area:,.1f} m² of free floor")
 
 
@@ -135,62 +155,59 @@ def _claim_frame(planner: Planner, stated: str, options: ReadOptions) -> None:
     planner.frame = frame
 
 
-class _NothingLearned(InputError):
-    pass
+class _Extent:
+    """How many positions there were, and how far apart."""
 
-
-class _Feed:
-    """Passes chunks to the planner, joining each track across them."""
-
-    def __init__(self, planner: Planner, options: ReadOptions, is_track: bool) -> None:
-        self._planner, self._options, self._is_track = planner, options, is_track
-        self._last_rows: dict[int, np.ndarray] = {}
+    def __init__(self) -> None:
+        self.count = 0
         self._low, self._high = np.full(2, np.inf), np.full(2, -np.inf)
-        self.positions = self.scans = 0
-        self.may_be_track = False
 
-    def add_all(self, items: Iterable[Rows | Scan]) -> None:
-        for item in items:
-            if isinstance(item, Scan):
-                self._planner.add_scan(item)
-                self.scans += 1
-            else:
-                self._add_rows(item)
-        if not self.positions:
-            raise _NothingLearned("it holds no usable position")
-        span = float(np.hypot(*(self._high - self._low)))
-        radius = self._options.source_radius or self._planner.settings.robot_radius
-        if span < 2 * radius and not self.scans:
-            x, y = self._low
-            in_degrees = span > 0 and 1 < max(abs(x), abs(y)) <= 180
-            hint = "; if they are latitude and longitude, project them" if in_degrees else ""
-            raise _NothingLearned(
-                f"the robot never moved: all {self.positions:,} positions lie within "
-                f"{span:.2f} m of ({x:.2f}, {y:.2f}){hint}"
-            )
+    def add(self, xy: np.ndarray) -> None:
+        self.count += len(xy)
+        self._low = np.minimum(self._low, xy.min(axis=0))
+        self._high = np.maximum(self._high, xy.max(axis=0))
 
-    def _add_rows(self, rows: Rows) -> None:
-        if not self.positions:
-            _claim_frame(self._planner, rows.frame, self._options)
-            self.may_be_track = not self._is_track and _lie_in_order(rows)
-        self.positions += len(rows.xy)
-        self._low = np.minimum(self._low, rows.xy.min(axis=0))
-        self._high = np.maximum(self._high, rows.xy.max(axis=0))
-        radius = self._options.source_radius
-        if not self._is_track:
-            self._planner.add_samples(rows.xy, radius=radius)
-            return
+    def fault(self, radius: float) -> str:
+        if not self.count:
+            return "it holds no usable position"
+        (x, y), span = self._low, float(np.hypot(*(self._high - self._low)))
+        if span >= 2 * radius:
+            return ""
+        in_degrees = span > 0 and 1 < max(abs(x), abs(y)) <= 180
+        hint = "; if they are latitude and longitude, project them" if in_degrees else ""
+        return (
+            f"the robot never moved: all {self.count:,} positions lie within "
+            f"{span:.2f} m of ({x:.2f}, {y:.2f}){hint}"
+        )
+
+
+class _Tracks:
+    """Passes chunks to the planner, joining each mover's track across them."""
+
+    def __init__(self, planner: Planner, radius: float, jump_speed: float) -> None:
+        self._planner, self._radius, self._jump_speed = planner, radius, jump_speed
+        self._movers: dict[int, tuple[np.ndarray, StepFilter]] = {}  # with each one's last row
+
+    @property
+    def left_out(self) -> Counter[str]:
+        return Counter({UNSUPPORTED: sum(steps.left_out for _, steps in self._movers.values())})
+
+    def add(self, rows: Rows) -> None:
         for mover, own in rows.by_id():
-            values = np.vstack([self._last_rows.get(mover, rows.values[:0]), rows.values[own]])
-            self._last_rows[mover] = values[-1].copy()
-            extras = dict(zip(rows.roles[2:], values.T[2:], strict=True))
-            if "cost" in extras and (falls := np.flatnonzero(np.diff(extras["cost"]) < 0)).size:
+            last, judge = self._movers.get(mover) or (rows.values[:0], StepFilter(self._radius))
+            values = np.vstack([last, rows.values[own]])
+            self._movers[mover] = values[-1].copy(), judge
+            columns = dict(zip(rows.roles, values.T, strict=True))
+            places, unknown = from_xy(values[:, :2], "a track"), np.full(len(values), np.nan)
+            extras = (columns.get(role, unknown) for role in ("time", "height", "cost"))
+            steps = steps_between(places, *extras)
+            if (falls := np.flatnonzero(steps["cost"] < 0)).size:
                 line = rows.lines[own[falls[0] + 1 - len(values)]]
                 raise InputError(f"line {line}: cost falls, but it must be a running total")
-            self._planner.add_track(values[:, :2], radius=radius, **extras)
+            self._planner.add_steps(places, judge.believed(steps, self._jump_speed), self._radius)
 
 
-def _lie_in_order(rows: Rows) -> bool:
+def _lie_in_order(rows: Rows, radius: float) -> bool:
     order = slice(None) if rows.ids is None else np.argsort(rows.ids, kind="stable")
     steps = np.hypot(*np.diff(rows.xy[order], axis=0).T)
-    return bool(len(steps) and np.mean(steps <= LONGEST_STEP) >= 0.9)
+    return bool(len(steps) and np.mean(steps <= LONE_STEP * radius) >= 0.9)

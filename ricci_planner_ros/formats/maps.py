@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from ..core.errors import InputError
 from ..core.geometry import MAX_COORDINATE
+from ..core.memory.known_map import Map
 from ..core.shapes import Mask
 from .extras import needs_extra
 
@@ -19,14 +19,6 @@ MAX_YAML_BYTES = 1_000_000
 UNKNOWN_OCCUPANCY = (255 - 205) / 255
 REQUIRED_KEYS = ("image", "resolution", "origin", "negate", "occupied_thresh", "free_thresh")
 MODES = ("trinary", "scale", "raw")
-
-
-@dataclass(frozen=True, eq=False)
-class Map:
-    """A cell that is neither free nor occupied is unknown."""
-
-    free: Mask
-    occupied: Mask
 
 
 def read_map(path: str | Path) -> Map:

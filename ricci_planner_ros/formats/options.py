@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from ..core.errors import InputError
-from ..core.memory.jump_filter import TrustSettings
 from ..core.schema import setting
+from ..core.trust import TrustSettings
 
-ROLES = ("x", "y", "id", "height", "cost")
+ROLES = ("x", "y", "id", "height", "cost", "time")
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,8 @@ class ReadOptions(TrustSettings):
         "",
         "Table columns, by name or by number from 1: X,Y or X,Y,ID, where ID tells several people "
         "or robots apart. Add height=COLUMN or cost=COLUMN (time or energy used so far) to learn "
-        "slopes and costs. For a bag: height=z, cost=time.",
+        "slopes and costs, and time=COLUMN (seconds) to tell steps from jumps. For a bag: "
+        "height=z, cost=time.",
     )
     source_radius: float | None = setting(
         None,
@@ -36,6 +37,10 @@ class ReadOptions(TrustSettings):
     )
     scan_topic: str = setting(
         "", "A bag's laser topics, with commas between, or none. Unset: the only one."
+    )
+    map_topic: str = setting("", "A bag's map, whose walls are hard limits, or none. Unset: map.")
+    trajectory_topic: str = setting(
+        "", "A bag's Path of poses that SLAM has corrected, or none. Unset: corrected_trajectory."
     )
 
     def __post_init__(self) -> None:

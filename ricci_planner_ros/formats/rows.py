@@ -15,7 +15,7 @@ class Rows:
     """Consecutive positions. Rows with different `ids` are never joined into one track."""
 
     values: np.ndarray  # one column for each role
-    roles: tuple[str, ...]  # "x", "y", then "height" and "cost" if the user named them
+    roles: tuple[str, ...]  # "x", "y", then "height", "cost" and "time" if the user named them
     ids: np.ndarray | None = None  # integers
     frame: str = ""
     lines: Sequence[int] = ()  # each row's number in its file, from 1

@@ -4,7 +4,7 @@ import subprocess
 from typing import Any
 
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Polygon, Quaternion, Twist
+from geometry_msgs.msg import Polygon, Twist
 from gz.msgs11 import (
     contacts_pb2,
     entity_factory_pb2,
@@ -13,22 +13,24 @@ from gz.msgs11 import (
     twist_pb2,
 )
 from gz.transport14 import Node as GazeboNode
-from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Empty, Header
 
 from ..sim import sdf
-from .messages import bounding_box
+from ..sim.localisation import ErrorModel
+from .messages import bounding_box, read_pose
+from .parameters import Parameters
 from .running import run
+from .sim_poses import SimulatedPoses
 
 
 class GazeboRelay(Node):
     def __init__(self) -> None:
         super().__init__("gazebo_relay")
         self._clocks = self.create_publisher(Clock, "/clock", 10)
-        self._odometry = self.create_publisher(Odometry, "odom", 100)
+        self._poses = SimulatedPoses(self, Parameters(self, ErrorModel).get(ErrorModel), "map")
         self._scans = self.create_publisher(LaserScan, "scan", 5)
         self._contacts = self.create_publisher(Empty, "contact", 10)
         self._boxes = 0
@@ -47,12 +49,9 @@ class GazeboRelay(Node):
 
     def _relay_pose(self, message: Any) -> None:
         """The clock ticks with the poses; Gazebo's own would wake every node ten times as often."""
-        odometry = Odometry(header=_header(message, "map"), child_frame_id="base_link")
-        pose, turn = odometry.pose.pose, message.pose.orientation
-        pose.position.x, pose.position.y = message.pose.position.x, message.pose.position.y
-        pose.orientation = Quaternion(x=turn.x, y=turn.y, z=turn.z, w=turn.w)
-        self._odometry.publish(odometry)
-        self._clocks.publish(Clock(clock=odometry.header.stamp))
+        stamp = _header(message, "map").stamp
+        self._poses.publish(stamp, read_pose(message.pose))
+        self._clocks.publish(Clock(clock=stamp))
 
     def _relay_scan(self, message: Any) -> None:
         self._scans.publish(

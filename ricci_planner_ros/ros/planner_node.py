@@ -9,8 +9,8 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from ..core.errors import RicciError
-from ..core.memory.jump_filter import TrustSettings
 from ..core.settings import Settings
+from ..core.trust import TrustSettings
 from .parameters import Parameters
 from .planner.actions import PlanningAction
 from .planner.heartbeat import Heartbeat
@@ -120,7 +120,7 @@ class PlannerNode(LifecycleNode):
         elif isinstance(settings, OperationSettings):
             session.context.operation = settings
         elif isinstance(settings, TrustSettings):
-            session.inputs.track.settings = settings
+            session.context.recorder.trust = settings
 
 
 def main(args: list[str] | None = None) -> int:

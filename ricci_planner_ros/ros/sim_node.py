@@ -4,8 +4,7 @@ import math
 import time
 from dataclasses import dataclass
 
-from geometry_msgs.msg import Polygon, TransformStamped, Twist, TwistStamped
-from nav_msgs.msg import Odometry
+from geometry_msgs.msg import Polygon, Twist, TwistStamped
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock as ClockMessage
@@ -13,18 +12,19 @@ from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Empty, Header
 from tf2_msgs.msg import TFMessage
 
-from ..control.kinematics import STOP, Pose
+from ..control.kinematics import STOP
 from ..core.schema import Checked, setting
+from ..sim.localisation import ErrorModel
 from ..sim.robot import Robot, RobotModel
 from ..sim.scenes import START, load_scene
-from .messages import LATCHED, bounding_box, to_pose, to_quaternion, to_stamp
+from .messages import bounding_box, to_stamp
 from .parameters import Parameters
 from .running import run
+from .sim_poses import BASE, SimulatedPoses
 from .velocity import VelocitySettings, read_command, to_twist
 
 STEP = 0.05  # s
 LOCKSTEP_PATIENCE = 2.0  # s of wall time that a moving robot waits for a command
-BASE = "base_link"
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,9 @@ class SimSettings(Checked):
     start_x: float = setting(START[0], "Where the robot starts.", "m", -1e8, 1e8)
     start_y: float = setting(START[1], "Where the robot starts.", "m", -1e8, 1e8)
     start_yaw: float = setting(START[2], "The robot's first heading.", "rad", -6.3, 6.3)
-    global_frame: str = setting("map", "The frame of the true pose on the odom topic.")
+    global_frame: str = setting("map", "The frame of the odom and true_pose topics.")
     publish_tf: bool = setting(False, "Also publish map → odom → base_link on tf.")
+    localise: bool = setting(True, "Turn off to leave map → odom to a real localiser.")
     scan_rate: float = setting(10.0, "Scans a second; 0 for no laser.", "Hz", 0.0, 1 / STEP)
     speed: float = setting(1.0, "Simulated seconds in a real one, at most.", "", 0.01, 100.0)
     lockstep: bool = setting(
@@ -42,7 +43,7 @@ class SimSettings(Checked):
     )
 
 
-GROUPS = SimSettings, RobotModel, VelocitySettings
+GROUPS = SimSettings, RobotModel, ErrorModel, VelocitySettings
 
 
 class SimNode(Node):
@@ -60,14 +61,11 @@ class SimNode(Node):
         self._command, self._commanded = STOP, False
 
         self._clocks = self.create_publisher(ClockMessage, "/clock", 10)
-        self._odometry = self.create_publisher(Odometry, "odom", 100)
+        self._poses = SimulatedPoses(self, parameters.get(ErrorModel), settings.global_frame)
         self._scans = self.create_publisher(LaserScan, "scan", 5)
         self._contacts = self.create_publisher(Empty, "contact", 10)
         if settings.publish_tf:
             self._tf = self.create_publisher(TFMessage, "/tf", 100)
-            fixed = _link(Header(frame_id="map"), "odom", (0.0, 0.0, 0.0))
-            static = self.create_publisher(TFMessage, "/tf_static", LATCHED)
-            static.publish(TFMessage(transforms=[fixed]))
         self.create_subscription(parameters.get(VelocitySettings).kind, "cmd_vel", self._obey, 1)
         self.create_subscription(Polygon, "add_box", self._add_box, 10)
         steady = Clock(clock_type=ClockType.STEADY_TIME)
@@ -97,13 +95,10 @@ class SimNode(Node):
 
     def _publish(self) -> None:
         robot, settings, stamp = self._robot, self._settings, to_stamp(self._steps * STEP)
-        odometry = Odometry(header=Header(stamp=stamp, frame_id=settings.global_frame))
-        odometry.child_frame_id = BASE
-        odometry.pose.pose, odometry.twist.twist = to_pose(*robot.pose), to_twist(robot.velocity)
-        self._odometry.publish(odometry)
+        self._poses.publish(stamp, robot.pose, to_twist(robot.velocity))
         if settings.publish_tf:
-            moving = _link(Header(stamp=stamp, frame_id="odom"), BASE, robot.pose)
-            self._tf.publish(TFMessage(transforms=[moving]))
+            links = self._poses.links(stamp)
+            self._tf.publish(TFMessage(transforms=list(links if settings.localise else links[1:])))
         self._clocks.publish(ClockMessage(clock=stamp))
         if settings.scan_rate and self._steps % round(1 / (settings.scan_rate * STEP)) == 0:
             scan = robot.scan()
@@ -117,13 +112,6 @@ class SimNode(Node):
                     ranges=scan.ranges.tolist(),
                 )
             )
-
-
-def _link(header: Header, child: str, pose: Pose) -> TransformStamped:
-    link = TransformStamped(header=header, child_frame_id=child)
-    link.transform.translation.x, link.transform.translation.y = float(pose[0]), float(pose[1])
-    link.transform.rotation = to_quaternion(pose[2])
-    return link
 
 
 def main(args: list[str] | None = None) -> int:

@@ -1,37 +1,49 @@
-"""The whole loop without ROS: planner, navigator, follower and simulated robot."""
+"""The whole loop without ROS: recorder, planner, pilot, follower and simulated robot."""
+
+from dataclasses import replace
 
 from ..control.follower import Follower, State
 from ..control.kinematics import Pose
 from ..control.navigator import Navigator
+from ..control.pilot import Pilot
 from ..control.settings import ControlSettings
 from ..core.planner import Planner
+from ..core.recording.recorder import Recorder
+from .localisation import ErrorModel, Localiser
 from .robot import Robot
 
 STEP = 0.05  # s
 STEPS_PER_SCAN = 4
 
 
-def drive_to_goal(planner: Planner, robot: Robot, goal: Pose, patience: float = 45.0) -> Navigator:
+def drive_to_goal(
+    learner: Planner | Recorder,
+    robot: Robot,
+    goal: Pose,
+    patience: float = 45.0,
+    localiser: Localiser | None = None,
+) -> Navigator:
     """Drive until the goal is reached or given up."""
-    navigator = Navigator(planner, goal, patience)
-    follower = Follower(ControlSettings(planner.settings.robot_radius))
-    while navigator.active:
-        scan = robot.scan()
-        planner.add_scan(scan)
+    recorder = learner if isinstance(learner, Recorder) else Recorder(learner)
+    localiser = localiser or Localiser(robot.pose, ErrorModel())
+    pilot = Pilot(recorder, goal, patience)
+    follower = Follower(ControlSettings(recorder.planner.settings.robot_radius))
+    while pilot.navigator.active:
+        recorder.add_pose(robot.time, *localiser.pose, stddev=localiser.stddev)
+        scan = replace(robot.scan(), pose=localiser.pose)
+        recorder.add_scan(scan)
         follower.hits = scan.hits()
-        poses = navigator.update(
+        poses = pilot.update(
             robot.time,
-            robot.pose[:2],
+            localiser.pose,
             drive_ended=follower.reason if follower.state in (State.FAILED, State.REJECTED) else "",
             arrived=follower.state is State.ARRIVED,
-            has_laser=True,
         )
         if not follower.active or (poses is not None and not len(poses)):
             follower.stop(State.IDLE, "no path")
         if poses is not None and len(poses):
-            follower.follow(poses[:, :2], poses[-1, 2], robot.pose, robot.time)
-        before = robot.pose[:2]
+            follower.follow(poses[:, :2], poses[-1, 2], localiser.pose, robot.time)
         for _ in range(STEPS_PER_SCAN):
-            robot.drive(follower.step(robot.pose, robot.time), STEP)
-        planner.add_track([before, robot.pose[:2]])
-    return navigator
+            robot.drive(follower.step(localiser.pose, robot.time), STEP)
+            localiser.follow(robot.pose)
+    return pilot.navigator

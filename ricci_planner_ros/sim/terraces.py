@@ -9,6 +9,7 @@ from .ground_truth import walk
 
 MOVES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
 COSTS = np.array([1.0, 2.0, 0.5])  # by the sign of the change of level
+ROWS_A_MOVE = 4
 
 
 class Terraces:
@@ -31,6 +32,13 @@ class Terraces:
             if self._is_open(cells[-1] + move):
                 cells.append(cells[-1] + move)
         return np.array(cells)
+
+    def log_of(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Positions along a walk, close enough to show its corners, and the cost up to each."""
+        rows = np.column_stack([cells, np.r_[0, self.move_costs(cells).cumsum()]])
+        moments = np.arange((len(rows) - 1) * ROWS_A_MOVE + 1) / ROWS_A_MOVE
+        x, y, cost = (np.interp(moments, np.arange(len(rows)), column) for column in rows.T)
+        return np.column_stack([x, y]), cost
 
     def optimum(self, start: np.ndarray, goal: np.ndarray) -> float:
         moves = np.array([(c, c + m) for c in self.cells for m in MOVES if self._is_open(c + m)])

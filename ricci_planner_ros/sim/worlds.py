@@ -75,3 +75,33 @@ def warehouse(width: float = 30.0, height: float = 50.0) -> TrueMap:
         for y in np.arange(10, height - 10, 11).tolist()
     ]
     return floor(width, height, racks, 0.05)
+
+
+def office(rng: np.random.Generator, columns: int = 4, rows: int = 3) -> TrueMap:
+    """Rooms of 4 m, joined along a random tree by 0.9 m doors at random places in their walls."""
+    room, door, jamb = 4.0, 0.9, 0.4  # m
+    walls = [
+        ((i, j), (i + di, j + dj))
+        for i in range(columns)
+        for j in range(rows)
+        for di, dj in ((1, 0), (0, 1))
+        if i + di < columns and j + dj < rows
+    ]
+    joined, doors = {(0, 0)}, {}
+    while frontier := [wall for wall in walls if (wall[0] in joined) != (wall[1] in joined)]:
+        opened = frontier[rng.integers(len(frontier))]
+        doors[opened] = rng.uniform(jamb, room - jamb - door)
+        joined.update(opened)
+    boxes = []
+    for wall in walls:
+        (i, _), (k, m) = wall
+        parts = (
+            [(0, doors[wall]), (doors[wall] + door, room + WALL)]
+            if wall in doors
+            else [(0, room + WALL)]
+        )
+        x, y = k * room, m * room
+        boxes += [
+            (x, y + a, x + WALL, y + b) if k > i else (x + a, y, x + b, y + WALL) for a, b in parts
+        ]
+    return floor(columns * room + WALL, rows * room + WALL, boxes)

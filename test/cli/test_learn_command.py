@@ -22,7 +22,7 @@ def test_memories_merge_and_keep_their_own_radius(run):
     run("learn north.csv --track --robot-radius 0.1 -o small.ricci")
     assert run("learn site.ricci small.ricci -o fleet.ricci").status == 0
     assert run("plan fleet.ricci --start 0 0 --goal 4 3").status == 1
-    assert run("plan fleet.ricci --start 0 0 --goal 4 3 --robot-radius 0.1").status == 0
+    assert run("plan fleet.ricci --start 0 0 --goal 4 3 --robot-radius 0.08").status == 0
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ricci_planner_ros import Planner
+from ricci_planner_ros import Planner, PlanningError
 from ricci_planner_ros.sim.ground_truth import walk
 from ricci_planner_ros.sim.robot import Robot, RobotModel
 
@@ -30,3 +30,16 @@ def scan_of(world, pose, time=0.0, seed=0, **model):
     robot = Robot(world, pose, RobotModel(**{"laser_range": 20.0, **model}), seed)
     robot.time = time
     return robot.scan()
+
+
+def clearance_or_refused(planner, world, start, goal):
+    """The true clearance of the certified path, or inf."""
+    try:
+        return world.path_clearance(planner.plan(start, goal).points)
+    except PlanningError:
+        return np.inf
+
+
+def restarted(planner, folder):
+    planner.save(folder / "memory")
+    return Planner.load(folder / "memory")

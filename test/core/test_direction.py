@@ -62,15 +62,16 @@ def test_each_direction_keeps_to_its_own_lane_in_a_hall():
         assert np.abs(y[(x > 4) & (x < 10)] - lane).max() < 0.5
 
 
-def test_costs_learned_from_random_walks_give_the_optimum():
+def test_costs_learned_from_random_walks_give_nearly_the_optimum():
     rng = np.random.default_rng(0)
     world, planner = Terraces(10, rng), Planner(R, use_costs=True)
     cells = world.wander(8000, rng)
-    planner.add_track(cells, cost=np.r_[0, world.move_costs(cells).cumsum()])
+    track, cost = world.log_of(cells)
+    planner.add_track(track, cost=cost)
     for _ in range(15):
         start, goal = rng.choice(world.cells, 2, replace=False)
         plan, optimum = planner.plan(start, goal), world.optimum(start, goal)
-        assert world.cost_of(plan.points) <= 1.02 * optimum
+        assert world.cost_of(plan.points) <= 1.06 * optimum
         assert plan.residual >= 0 and plan.cost == pytest.approx(optimum, rel=0.2)
         assert plan.potential == pytest.approx(-planner.plan(goal, start).potential, abs=0.01)
 

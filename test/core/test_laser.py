@@ -33,9 +33,12 @@ def test_a_robot_at_rest_plans_into_what_its_patchy_half_turn_laser_sees(seed, a
     rng = np.random.default_rng(seed)
     body, yaw = rng.uniform((1.5, 1.8), (2, 2.2)), rng.uniform(-0.5, 0.5)
     forward = np.array([math.cos(yaw), math.sin(yaw)])
-    scan = scan_of(ROOM, (*(body + ahead * forward), yaw), seed=seed, dropout=0.02, **HALF_TURN)
     planner = Planner(R)
-    planner.add_scan(dataclasses.replace(scan, body=tuple(body)))
+    # A laser ahead of the centre must turn a little to see the floor beside the body.
+    for heading in yaw + np.array([0, -0.8, 0.8] if ahead else [0]):
+        laser = body + ahead * np.array([math.cos(heading), math.sin(heading)])
+        scan = scan_of(ROOM, (*laser, heading), seed=seed, dropout=0.02, **HALF_TURN)
+        planner.add_scan(dataclasses.replace(scan, body=tuple(body)))
     assert planner.plan(body, body + 1.5 * forward, start_is_measured=True).length < 1.7
     with pytest.raises(errors.GoalUnknown):
         planner.plan(body, body - 0.8 * forward, start_is_measured=True)
@@ -125,8 +128,7 @@ def test_driven_ground_returns_when_a_hit_grows_old():
 
 def test_a_laser_closes_an_opening_narrower_than_the_body():
     world = worlds.floor(6, 4, [(3, 0, 3.05, 1.825), (3, 2.175, 3.05, 4)])
-    planner = tracked([(1, 2), (2.9, 2)])
-    planner.add_track([(3.14, 2), (4, 2), (5, 2)])
+    planner = tracked([(1, 2), (5, 2)], min_clearance=0.15)
     assert planner.plan((1, 2), (5, 2)).clearance < R
     planner.add_scan(scan_of(world, (2, 2, 0)))
     with pytest.raises(errors.NoRoute):

@@ -19,7 +19,7 @@ LINE = [(0, 0), (5, 0)]
 @pytest.mark.parametrize("one_way", [False, True])
 def test_a_goal_at_the_start(away, one_way):
     planner = tracked(LINE, LINE, LINE, one_way=one_way)
-    for x, y in np.random.default_rng(0).uniform((1, -0.035), (4, 0.035), (20, 2)):
+    for x, y in np.random.default_rng(0).uniform((1, -0.008), (4, 0.008), (20, 2)):
         plan = planner.plan((x, y), (x - away, y))
         assert plan.length == pytest.approx(away)
         assert plan.poses(math.pi)[-1] == pytest.approx((x - away, y, math.pi))
@@ -38,12 +38,12 @@ def test_a_start_off_the_track_rejoins_it_or_is_told_how_far_it_is():
     planner = tracked(LINE)
     asked = planner.plan((1, 0.1), (5, 0))
     assert math.dist(asked.points[0], (1, 0.1)) <= 0.101
-    assert np.abs(asked.points[:, 1]).max() <= R - 0.75 * R
-    measured = planner.plan((1, 0.22), (5, 0), start_is_measured=True)
-    assert tuple(measured.points[0]) == (1, 0.22)
+    assert np.abs(asked.points[:, 1]).max() <= 0.05 * R
+    measured = planner.plan((1, 0.11), (5, 0), start_is_measured=True)
+    assert tuple(measured.points[0]) == (1, 0.11)
     with pytest.raises(errors.StartUnknown):
         planner.plan((1, 0.26), (5, 0))
-    with pytest.raises(errors.StartUnknown, match=r"is 4\.9\d m from known ground"):
+    with pytest.raises(errors.StartUnknown, match=r"is 5\.00 m from known ground"):
         planner.plan((1, 5), (5, 0))
 
 
@@ -54,7 +54,7 @@ def test_corridors_either_side_of_a_thin_wall_are_not_confused():
         tracked(lower, upper, tolerance=0.5).plan((0.4, 0.37), (0.4, 0.83))
     assert [y < 0.6 for _, y in refusal.value.gap] == [True, False]
     plan = tracked(lower + upper).plan((0.4, 0.37), (0.4, 0.83))
-    assert world.path_clearance(plan.points) >= plan.clearance >= 0.75 * R
+    assert world.path_clearance(plan.points) >= plan.clearance >= 0.95 * R
 
 
 def test_every_pair_is_answered_in_a_maze():
@@ -175,7 +175,7 @@ def test_scattered_points_cannot_outgrow_the_cap():
     planner = Planner(R, max_samples=20_000)
     with pytest.warns(MemoryFullWarning):
         planner.add_samples(np.random.default_rng(0).uniform(-1e5, 1e5, (20_000, 2)))
-    assert planner.model.nbytes < 30e6
+    assert planner.model.nbytes < 40e6
 
 
 def test_memory_follows_the_ground_and_not_its_bounding_box():

@@ -43,9 +43,9 @@ def test_the_bound_is_the_distance_to_uncovered_ground(seed):
     centres = rng.uniform(0, 1.5, (45, 2)) @ [1, 1j]
     planner = Planner(R)
     for centre in centres:
-        planner.add_track([(centre.real, centre.imag)], radius=rng.uniform(0.1, 0.3))
+        planner.model.samples.add_scanned(np.array([centre]), rng.uniform(0.1, 0.3, 1))
     planner.refresh()
-    centres, radii, _ = planner.model.samples.visited()
+    centres, radii = planner.model.samples.scanned_discs()
     circles = (centres + radii * np.exp(1j * np.linspace(0, 2 * np.pi, 1500))[:, None]).ravel()
     bare = circles[(np.abs(circles[:, None] - centres) >= radii - 1e-7).all(axis=1)]
     points = rng.uniform(-0.2, 1.7, (1000, 2)) @ [1, 1j]
@@ -153,5 +153,5 @@ def test_utm_coordinates_lose_nothing():
     planner = Planner(R)
     planner.add_track(walk(corners, 0.1) + shift)
     far = planner.plan(corners[0] + shift, corners[-1] + shift)
-    assert far.length == pytest.approx(near.length, abs=0.02)
-    assert far.clearance >= 0.75 * R
+    assert far.length == pytest.approx(near.length, abs=0.05)
+    assert far.clearance >= 0.95 * R

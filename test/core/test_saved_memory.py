@@ -13,7 +13,8 @@ import numpy as np
 import pytest
 from scenery import R, lattice, scan_of, tracked
 
-from ricci_planner_ros import Disc, InputError, MemoryFileError, Planner, PlanningError
+from ricci_planner_ros import Disc, InputError, Mask, MemoryFileError, Planner, PlanningError
+from ricci_planner_ros.core.memory.file import TABLES, VERSION
 from ricci_planner_ros.formats.memory_backups import KEPT_BACKUPS, MemoryFile
 from ricci_planner_ros.sim import worlds
 from ricci_planner_ros.sim.ground_truth import walk
@@ -22,14 +23,20 @@ FIXTURE = Path(__file__).parents[1] / "data" / "memory-v1.npz"
 
 
 def everything():
-    """A planner with something in every table. The fixture is one of these."""
+    """A planner with something in every table."""
     planner = Planner(R)
     planner.frame, planner.site = "map", "Büro 2"
-    planner.add_scan(scan_of(worlds.floor(2, 2), (1, 1, 0), range_noise=0.0))
+    for moment in (0, 2):
+        planner.add_scan(scan_of(worlds.floor(2, 2), (1, 1, 0), moment, range_noise=0.0))
     planner.add_samples(lattice(1, 1) + np.array([4, 0.5]))
     track = walk([(1, 1), (4, 1)], 0.1)
     for _ in range(4):
         planner.add_track(track, height=0.1 * track[:, 0], cost=2 * track[:, 0])
+    planner.set_obstacle("cart", Disc((3, 2), 0.1))
+    planner.add_track(track[::-1])
+    planner.remove_obstacle("cart")
+    shed = worlds.floor(1, 1).free
+    planner.add_map(Mask(shed.cells, shed.resolution, (8, 8)))
     return planner
 
 
@@ -46,7 +53,8 @@ def test_what_is_saved_comes_back_whole(tmp_path):
     planner.save(tmp_path / "memory")
     loaded = Planner.load(tmp_path / "memory")
     assert (loaded.frame, loaded.site, loaded.settings.robot_radius) == ("map", "Büro 2", R)
-    assert contents(loaded).keys() == {"visited", "seen", "travel", "height", "effort"}
+    assert {name for name, table in contents(loaded).items() if len(table)} == set(TABLES)
+    assert loaded.memory().maps[0].same_as(planner.memory().maps[0])
     for name, table in contents(planner).items():
         np.testing.assert_allclose(contents(loaded)[name], table, atol=1e-7)
     assert [path.name for path in tmp_path.iterdir()] == ["memory"]
@@ -55,8 +63,11 @@ def test_what_is_saved_comes_back_whole(tmp_path):
 def test_a_version_1_file_opens_whole():
     planner = Planner.load(FIXTURE, one_way=True, use_costs=True)
     with np.load(FIXTURE) as saved:
-        for name, table in contents(planner).items():
-            assert len(table) == len(saved[f"{name}_xy"]) > 0
+        for name in ("visited", "seen", "travel", "height", "effort"):
+            assert len(contents(planner)[name]) == len(saved[f"{name}_xy"]) > 0
+        assert contents(planner)["passes"][:, 2:].sum() == pytest.approx(
+            saved["travel_values"][:, 0].sum()
+        )
     plan = planner.plan((0.5, 1.2), (4.5, 1))
     assert (planner.site, plan.certified) == ("Büro 2", True)
     assert planner.plan((1.5, 1), (3.5, 1)).cost == pytest.approx(4, rel=0.02)
@@ -105,9 +116,9 @@ def rewritten(path, name, change):
 
 def test_a_newer_version_and_a_pickle_are_refused(tmp_path):
     def newer(header):
-        return json.dumps(json.loads(header) | {"version": 2})
+        return json.dumps(json.loads(header) | {"version": VERSION + 1})
 
-    with pytest.raises(MemoryFileError, match="version 2"):
+    with pytest.raises(MemoryFileError, match=f"version {VERSION + 1}"):
         Planner.load(rewritten(tmp_path / "newer", "header.json", newer))
     pickled = io.BytesIO()
     np.save(pickled, np.array([{}]), allow_pickle=True)

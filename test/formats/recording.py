@@ -32,9 +32,7 @@ class Recording:
         self._add(topic, time, self._store.types["tf2_msgs/msg/TFMessage"]([stamped]))
 
     def pose(self, topic, time, frame, x, y, turn=UPRIGHT, stddev=None):
-        pose = self._geometry(
-            "Pose", self._geometry("Point", x, y, 0.0), self._geometry("Quaternion", *turn)
-        )
+        pose = self._pose(x, y, turn)
         kind = "PoseStamped"
         if stddev is not None:
             pose = self._geometry("PoseWithCovariance", pose, np.eye(6).ravel() * stddev**2)
@@ -47,6 +45,24 @@ class Recording:
             0.05, 20.0, np.float32(ranges), np.float32([]),
         )  # fmt: skip
         self._add(topic, time, message)
+
+    def map(self, time, free, topic="/map"):
+        types, header = self._store.types, self._header(time, "map")
+        rows, columns = free.cells.shape
+        info = types["nav_msgs/msg/MapMetaData"](
+            header.stamp, free.resolution, columns, rows, self._pose(*free.origin)
+        )
+        cells = np.where(free.cells, 0, 100).astype(np.int8).ravel()
+        self._add(topic, time, types["nav_msgs/msg/OccupancyGrid"](header, info, cells))
+
+    def trajectory(self, time, rows, topic="/corrected_trajectory"):
+        poses = [
+            self._geometry("PoseStamped", self._header(then, "map"), self._pose(x, y))
+            for then, x, y in rows
+        ]
+        self._add(
+            topic, time, self._store.types["nav_msgs/msg/Path"](self._header(time, "map"), poses)
+        )
 
     def write(self):
         if self.storage == "bag":
@@ -66,6 +82,10 @@ class Recording:
 
     def _add(self, topic, time, message):
         self._messages.append((round((time + self.clock_offset) * 1e9), topic, message))
+
+    def _pose(self, x, y, turn=UPRIGHT):
+        point = self._geometry("Point", x, y, 0.0)
+        return self._geometry("Pose", point, self._geometry("Quaternion", *turn))
 
     def _geometry(self, kind, *fields):
         return self._store.types[f"geometry_msgs/msg/{kind}"](*fields)

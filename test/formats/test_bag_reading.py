@@ -132,7 +132,8 @@ def test_a_jump_of_localisation_proves_no_ground(bag):
         bag.tf(time, "odom", "base_link", time / 10, 0.0)
     planner, learned = learn(bag.write())
     assert np.abs(planner.samples[:, 1] - 0.3).min() > 0.29
-    assert "1 steps that looked like jumps" in learned.left_out[0]
+    assert planner.samples[:, 1].min() > 0.5  # What the old belief taught is taken back.
+    assert "1 steps that looked like jumps" in learned.left_out[1]
 
 
 def test_a_jump_between_sparse_poses_proves_no_ground(bag):
@@ -140,6 +141,35 @@ def test_a_jump_between_sparse_poses_proves_no_ground(bag):
         bag.pose("/amcl_pose", time, "map", time / 5, 0.6 * (time > 9), stddev=0.2)
     planner, _ = learn(bag.write())
     assert np.abs(planner.samples[:, 1] - 0.3).min() > 0.29
+
+
+def along_the_room(bag):
+    for time in TIMES:
+        bag.tf(time, "map", "base_link", 1 + (time - 1) / 10, 2.0)
+
+
+def test_a_bags_map_is_respected_unless_it_is_declined(bag):
+    along_the_room(bag)
+    bag.map(30, floor(6, 4, [(3, 0, 3.1, 4)]).free)
+    planner, learned = learn(bag.write())
+    assert "within its map" in learned.summary
+    with pytest.raises(PlanningError, match="wall of the map"):
+        planner.plan((1, 2), (5, 2))
+    assert learn(bag.path, map_topic="none")[0].plan((1, 2), (5, 2)).certified
+    with pytest.raises(InputError, match="no OccupancyGrid on plan"):
+        learn(bag.path, map_topic="plan")
+
+
+def test_a_bags_corrected_trajectory_moves_its_track(bag):
+    along_the_room(bag)
+    bag.trajectory(41.05, [(time, 1 + (time - 1) / 10, 2.5) for time in TIMES[::20]])
+    assert_spans(learn(bag.write())[0], (1, 2.5), (5, 2.5))
+
+
+def test_a_bags_initial_pose_takes_back_what_came_before(bag):
+    along_the_room(bag)
+    bag.pose("/initialpose", 21.05, "map", 3.0, 2.2, stddev=0.5)
+    assert_spans(learn(bag.write())[0], (3, 2), (5, 2))
 
 
 def test_poses_are_left_out_while_localisation_is_unsure(bag):

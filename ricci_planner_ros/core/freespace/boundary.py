@@ -7,7 +7,9 @@ import numpy as np
 from ..arrays import distinct, ragged
 from ..grid.tiles import NEIGHBOURS, batches, disc
 from ..grid.window import Window
+from ..memory.samples import TRACKED
 from .discs import COVER_SLACK, Discs
+from .strips import out_of_strips
 
 SPACING = 0.2  # robot radii between boundary points; both ends of every arc are among them
 _NO_BOUNDARY = np.empty(0, np.complex64)
@@ -50,7 +52,7 @@ class Boundary:
     def _trace(self, slots: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
         window = Window(reach, corners=False)
         side = window.side
-        offset, radius = self.discs.at(window.cells(self.tiles, slots))
+        offset, radius = self.discs.at(cells := window.cells(self.tiles, slots))
         centre = (offset + (window.offsets * self.tiles.pitch).astype(np.complex64)).ravel()
         inner = np.zeros((side, side), bool)
         inner[window.inner] = True
@@ -69,7 +71,9 @@ class Boundary:
         arc, piece = ragged(pieces + 1)
         angle = first[arc] + (last - first)[arc] * (piece / pieces[arc])
         tile, cell = arcs[arc] // side**2, arcs[arc]
-        return tile, centre[cell] + radius[cell] * np.exp(1j * angle)
+        points = centre[cell] + radius[cell] * np.exp(1j * angle)
+        tracked = radius.reshape(cells.shape) * (self.discs.source.flat[cells] == TRACKED)
+        return tile, out_of_strips(points, tile, centre.reshape(cells.shape), tracked)
 
 
 def exposed_arcs(

@@ -9,6 +9,7 @@ from ..margins import Margins
 from .clearance import ClearanceField
 from .distance import DistanceQuery
 
+HALVINGS = 5
 EXACT_WITHIN = 0.4  # robot radii above min_clearance; beyond that, a loose bound will do
 
 
@@ -41,7 +42,33 @@ class Certificate:
     def along(self, path: np.ndarray) -> np.ndarray:
         """The clearance proved along each segment."""
         ends = self.at(path)
-        return segment_clearance(ends[:-1], ends[1:], np.abs(path[1:] - path[:-1]))
+        return self.between(path[:-1], path[1:], ends[:-1], ends[1:])
+
+    def between(
+        self,
+        a: np.ndarray,
+        b: np.ndarray,
+        at_a: np.ndarray,
+        at_b: np.ndarray,
+        halvings: int = HALVINGS,
+    ) -> np.ndarray:
+        """The same, given the clearances of the segments' ends.
+
+        Two discs prove less than the strip between them, so a segment is halved while that matters.
+        """
+        margins, proved = self.margins, segment_clearance(at_a, at_b, np.abs(b - a))
+        least = np.minimum(at_a, at_b)
+        wanted = np.where(least > margins.preferred, margins.preferred, margins.required)
+        loose = np.flatnonzero((proved < wanted) & (least >= margins.required))
+        if halvings and len(loose):
+            middle = (a[loose] + b[loose]) / 2
+            at_middle = self.at(middle)
+            halves = self.between(
+                np.concatenate([a[loose], b[loose]]), np.tile(middle, 2),
+                np.concatenate([at_a[loose], at_b[loose]]), np.tile(at_middle, 2), halvings - 1,
+            )  # fmt: skip
+            proved[loose] = np.maximum(proved[loose], halves.reshape(2, -1).min(axis=0))
+        return proved
 
     def _query_for(self, points: np.ndarray, slots: np.ndarray) -> DistanceQuery:
         """A query that covers the whole of each tile asked about so far."""

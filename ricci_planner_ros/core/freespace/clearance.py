@@ -10,7 +10,7 @@ from ..grid.interpolation import interpolate
 from ..grid.tiles import Patch, at_cells, cells_where, slot_of
 from ..grid.window import CORNERS_ONLY
 from ..margins import Margins
-from ..obstacles.obstacle_set import ObstacleSet
+from .blockers import Blockers
 from .boundary import Boundary
 from .discs import Discs
 from .distance import DistanceQuery
@@ -31,7 +31,7 @@ class Measured(NamedTuple):
 class ClearanceField:
     """Clearance at the lattice points."""
 
-    def __init__(self, discs: Discs, obstacles: ObstacleSet, margins: Margins) -> None:
+    def __init__(self, discs: Discs, obstacles: Blockers, margins: Margins) -> None:
         self.discs, self.obstacles, self.margins = discs, obstacles, margins
         self.tiles, self.boundary = discs.tiles, Boundary(discs)
         self.values = self.tiles.corner_layer(np.float16)

@@ -49,7 +49,9 @@ class Discs:
         visited = (source > NONE) & ~scanned
         radius = np.minimum(samples.radius.flat[index], np.float32(samples.widest)) * visited
         radius += samples.scanned.flat[index] * np.float32(samples.scanned_step) * scanned
-        return samples.offset.flat[index] * visited, radius
+        return samples.offset.flat[index] * visited + samples.scanned_offset.flat[
+            index
+        ] * scanned, radius
 
     def around(self, index: np.ndarray, offsets: Offsets) -> tuple[np.ndarray, np.ndarray]:
         """The discs at these offsets, with centres relative to each cell's lattice point."""

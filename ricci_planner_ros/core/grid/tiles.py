@@ -232,13 +232,13 @@ class Tiles:
     def about(self, point: complex, distance: float) -> np.ndarray:
         """`near`, for one point."""
         across, up = (
-            range(
+            np.arange(
                 round((at - distance) / self.pitch) >> _BITS,
                 (round((at + distance) / self.pitch) >> _BITS) + 1,
             )
             for at in (point.real, point.imag)
         )
-        slots = self.find(np.array([i * _ROW + j for i in across for j in up]))
+        slots = self.find((across[:, None] * _ROW + up).ravel())
         return slots[slots > 0]
 
     def ring(self, slots: np.ndarray) -> np.ndarray:

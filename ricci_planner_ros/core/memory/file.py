@@ -6,19 +6,27 @@ import json
 import os
 import zipfile
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..errors import InputError, MemoryFileError
 from ..geometry import from_xy, to_xy
 from ..settings import Settings
-from .snapshot import Snapshot
-from .traffic import COLUMNS
+from ..shapes import Mask
+from .known_map import Map
+from .passes import AXES
+from .snapshot import Snapshot, Tables
+from .traffic import TRAFFIC_COLUMNS
+from .walls import WALL_COLUMNS
 
 FORMAT = "ricci-planner-memory"
-VERSION = 1
-TABLES = {"visited": 2, "seen": 1, **COLUMNS}  # columns of values; radius and unordered; radius; …
+VERSION = 2
+TABLES = {  # and how many columns of values each has
+    "visited": 2, "seen": 1, "walls": WALL_COLUMNS, "passes": AXES, "excused": 1, **TRAFFIC_COLUMNS,
+}  # fmt: skip
 MAX_BYTES = 16 << 30  # unpacked; more than the largest max_samples can need
 _HEADER = "header.json"
 
@@ -43,6 +51,14 @@ def write(memory: Snapshot, path: str | Path) -> None:
         "site": memory.site,
         "sources": sorted(memory.sources),
         "tables": list(memory.tables),
+        "maps": [
+            {
+                "resolution": float(free.resolution),
+                "origin": list(map(float, free.origin)),
+                "columns": free.cells.shape[1],
+            }
+            for free in (each.free for each in memory.maps)
+        ],
     }
     try:
         with draft.open("wb") as file:
@@ -50,10 +66,9 @@ def write(memory: Snapshot, path: str | Path) -> None:
                 draft.chmod(target.stat().st_mode)
             with zipfile.ZipFile(file, "w") as archive:
                 archive.writestr(_HEADER, json.dumps(header, indent=2))
-                for name, (points, values) in memory.tables.items():
-                    for part, array in (("xy", to_xy(points)), ("values", values)):
-                        with archive.open(f"{name}_{part}.npy", "w", force_zip64=True) as member:
-                            np.save(member, array, allow_pickle=False)
+                for name, array in _arrays_of(memory):
+                    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                        np.save(member, array, allow_pickle=False)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
@@ -80,9 +95,14 @@ def read(path: str | Path) -> Snapshot:
                     f"to {VERSION}; upgrade ricci_planner_ros"
                 )
             tables = {name: _read_table(archive, name) for name in header["tables"]}
+            if header["version"] == 1:
+                tables, header["maps"] = _from_version_1(tables), []
+            maps = tuple(_read_map(archive, *entry) for entry in enumerate(header["maps"]))
             radius = Settings(header["robot_radius"]).robot_radius
             sources = frozenset(map(str, header["sources"]))
-            return Snapshot(radius, str(header["frame"]), str(header["site"]), tables, sources)
+            return Snapshot(
+                radius, str(header["frame"]), str(header["site"]), tables, sources, maps
+            )
     except MemoryFileError:
         raise
     except OSError as error:
@@ -93,12 +113,37 @@ def read(path: str | Path) -> Snapshot:
         raise MemoryFileError(f"{path} is damaged or is not a saved memory: {error}") from error
 
 
-def _read_table(archive: zipfile.ZipFile, name: str) -> tuple[np.ndarray, np.ndarray]:
+def _arrays_of(memory: Snapshot) -> Iterator[tuple[str, np.ndarray]]:
+    for name, (points, values) in memory.tables.items():
+        yield f"{name}_xy", to_xy(points)
+        yield f"{name}_values", values
+    for number, each in enumerate(memory.maps):
+        yield f"map_{number}", np.packbits([each.free.cells, each.occupied.cells], axis=-1)
+
+
+def _from_version_1(tables: Tables) -> Tables:
+    """It kept the metres driven in each cell, but no heading where traffic went both ways."""
+    if "travel" not in tables:
+        return tables
+    places, travel = tables["travel"]
+    return {**tables, "passes": (places, travel[:, :1].repeat(AXES, axis=1) / AXES)}
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
     # Reading a member whole makes zipfile check its CRC before numpy believes any of it.
-    xy, values = (
-        np.load(io.BytesIO(archive.read(f"{name}_{part}.npy")), allow_pickle=False)
-        for part in ("xy", "values")
-    )
+    return np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
+
+
+def _read_map(archive: zipfile.ZipFile, number: int, about: dict[str, Any]) -> Map:
+    bits, (x, y) = _read_array(archive, f"map_{number}"), about["origin"]
+    if bits.ndim != 3 or bits.shape[-1] != (about["columns"] + 7) // 8:
+        raise InputError(f"map {number} has the wrong shape")
+    free, occupied = np.unpackbits(bits, axis=-1, count=about["columns"]).astype(bool)
+    return Map(Mask(free, about["resolution"], (x, y)), Mask(occupied, about["resolution"], (x, y)))
+
+
+def _read_table(archive: zipfile.ZipFile, name: str) -> tuple[np.ndarray, np.ndarray]:
+    xy, values = (_read_array(archive, f"{name}_{part}") for part in ("xy", "values"))
     if values.shape != (len(xy), TABLES[name]) or not np.isfinite(values).all():
         raise InputError(f"table {name!r} has values of the wrong shape, or that are not finite")
     return from_xy(xy, f"table {name!r}"), values

@@ -1,125 +1,99 @@
 """Turn places, tracks, scans and maps into samples."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy import ndimage
 
-from ..arrays import distinct, ragged
-from ..errors import InputError
-from ..geometry import from_xy, to_xy, tree_of
-from ..grid.tiles import disc
-from ..obstacles.laser_hits import LaserHits
+from ..arrays import ragged
+from ..geometry import dot, from_xy, unit
+from ..grid.tiles import Tiles
 from ..obstacles.scan_polygon import ScanPolygon
-from ..scan import Scan
-from ..settings import Settings
-from ..shapes import Mask
+from ..ridge import Room, climb_to_ridge, room_between
+from ..shapes import Mask, MaskShape
+from .samples import SCANNED_STEPS
 from .store import Store
 
-LONGEST_STEP = 1.5  # m; a longer step is a jump in localisation or a gap in the log
 CHUNK = 20_000  # points handled at once; bounds scratch memory
 SMALLEST_SCANNED = 0.5  # robot radii; smaller discs from a scan or a map would only cost memory
-LEAST_GAIN = 0.1  # robot radii by which a scan must widen a disc, so that noise rebuilds nothing
-FURTHEST_MOUNTING = 20  # robot radii between a laser and the centre of its robot
-RETIRING_REACH = 1.45  # robot radii from a persistent hit's cell to the discs that it can shrink
+LEAST_GAIN = 0.03  # robot radii by which a scan must widen a disc, so that noise rebuilds little
+WITHIN_CELL = 0.49  # cells along an axis that a disc may move from its lattice point
+MAP_SPACING = 0.1  # robot radii between the points that stand for the edge of a map's floor
 
 
-def ingest_places(store: Store, points: np.ndarray, radius: float) -> None:
+def ingest_places(store: Store, points: np.ndarray, radius: float, unordered: bool = True) -> None:
     for first in range(0, len(points), CHUNK):
         chunk = points[first : first + CHUNK]
-        store.samples.add_visited(chunk, np.full(len(chunk), radius), np.ones(len(chunk), bool))
-
-
-def ingest_track(
-    store: Store,
-    points: np.ndarray,
-    radius: float,
-    height: ArrayLike | None,
-    cost: ArrayLike | None,
-) -> None:
-    heights, spent = _per_point(height, points, "height"), _per_point(cost, points, "cost")
-    steps = np.diff(points, append=points[-1:])
-    driven = np.abs(steps) <= LONGEST_STEP
-    steps *= driven
-    costs = np.diff(spent, append=spent[-1:]) * driven
-    if (costs < 0).any():
-        raise InputError(
-            f"cost is a running total and cannot fall, but does after row {(costs < 0).argmax()}"
+        store.samples.add_visited(
+            chunk, np.full(len(chunk), radius), np.full(len(chunk), unordered)
         )
-    rises = np.diff(heights, append=heights[-1:]) * driven
-    pieces = np.ceil(np.abs(steps) / (store.tiles.pitch / 2)).clip(1).astype(int)
+
+
+def ingest_steps(store: Store, steps: np.ndarray, radius: float, taught: bool = True) -> None:
+    """Learn the ground along believed steps."""
+    pitch, moves = store.tiles.pitch, steps["end"] - steps["start"]
+    pieces = np.ceil(np.abs(moves) / (pitch / 2)).clip(1).astype(int)
     breaks = pieces.cumsum().searchsorted(np.arange(CHUNK, pieces.sum(), CHUNK))
-    for rows in np.split(np.arange(len(points)), breaks):
+    for rows in np.split(np.arange(len(steps)), breaks) if len(steps) else ():
         row, piece = ragged(pieces[rows])
-        row = rows[row]
-        share = piece / pieces[row]
-        places = points[row] + steps[row] * share
-        store.samples.add_visited(places, np.full(len(row), radius), np.zeros(len(row), bool))
-        store.traffic.record(
-            places,
-            steps[row] / pieces[row],
-            heights[row] + rises[row] * share,
-            costs[row] / pieces[row],
-        )
+        step, count = steps[rows[row]], pieces[rows[row]]
+        places, ends = _along(step, piece / count), _along(step, (piece + 1) / count)
+        ingest_places(store, _most_central(store.tiles, places, ends), radius, unordered=False)
+        heights = step["height"] + step["rise"] * piece / count
+        store.traffic.record(places, ends - places, heights, step["cost"] / count)
+        broken = np.flatnonzero(np.abs(places[1:] - ends[:-1]) > 1e-6) + 1
+        for first, last in pairwise([0, *broken.tolist(), len(places)]):
+            store.passes.record(np.append(places[first:last], ends[last - 1]), taught)
 
 
-def ingest_scan(store: Store, hits: LaserHits, scan: Scan, settings: Settings, learn: bool) -> None:
-    from_xy([scan.pose[:2]], "a scan's position")
-    samples, tiles = store.samples, store.tiles
-    radius = store.body_radius
-    if scan.body and math.dist(scan.body, scan.pose[:2]) > FURTHEST_MOUNTING * radius:
-        raise InputError(f"a laser at {scan.pose[:2]} cannot be mounted on a robot at {scan.body}")
-    polygon = ScanPolygon(scan, settings)
-    hits.observe(polygon)
-    if not learn:
-        return
-    # A hit lapses in time, so one that has persisted must also take back the floor under it.
-    struck, missed = hits.weigh_persistent(polygon)
-    under = ((0, 0), *disc(RETIRING_REACH * radius / tiles.pitch))
-    index = distinct(tiles.shifted(distinct(tiles.index_of(struck)), under))
-    index = index[samples.scanned.flat[index] > 0]
-    if len(index):
-        room = tree_of(struck).query(to_xy(tiles.point_of(index)))[0] - polygon.margin
-        overlaps = (
-            room < samples.scanned.flat[index] * samples.scanned_step - 2 * LEAST_GAIN * radius
-        )
-        samples.shrink_scanned(index[overlaps], room[overlaps])
-
-    points = polygon.lattice(tiles.pitch)
-    points = points[
-        samples.scanned.flat[tiles.index_of(points)] * samples.scanned_step < radius * 0.999
-    ]
+def ingest_floor(store: Store, polygon: ScanPolygon) -> None:
+    """Learn the floor that a scan proves."""
+    points = polygon.lattice(store.tiles.pitch)
+    points = points[store.samples.scanned.flat[store.tiles.index_of(points)] < SCANNED_STEPS]
     if len(points):
-        room = polygon.room(points, np.concatenate([struck, missed]))
-        wide = room >= SMALLEST_SCANNED * radius
-        samples.add_scanned(points[wide], room[wide], LEAST_GAIN * radius)
+        _add_discs(store, points, polygon.room(), LEAST_GAIN * store.body_radius)
 
 
 def ingest_map(store: Store, free: Mask) -> None:
     left, right, bottom, top = free.extent
     from_xy([(left, bottom), (right, top)], "a map's corners")
-    pitch, radius = store.tiles.pitch, store.body_radius
-    cells = np.pad(free.cells, 1)
-    row, column = np.nonzero(~cells & ndimage.binary_dilation(cells, np.ones((3, 3))))
-    walls = tree_of(complex(left, bottom) + (column - 0.5 + 1j * (row - 0.5)) * free.resolution)
-    half_diagonal = free.resolution / math.sqrt(2)
+    pitch, spacing = store.tiles.pitch, MAP_SPACING * store.body_radius
+    room = room_between(
+        [(MaskShape(free).outline(spacing, ends=True), 0.0)], spacing, store.body_radius
+    )
     x = np.arange(math.ceil(left / pitch), right / pitch)
     y = np.arange(math.ceil(bottom / pitch), top / pitch)
     for strip in np.array_split(x, len(x) * len(y) // CHUNK + 1):
         points = (strip[:, None] + 1j * y).ravel() * pitch
-        points = points[free.at(points.real, points.imag)]
-        to_wall = walls.query(to_xy(points), distance_upper_bound=radius + half_diagonal)[0]
-        room = np.minimum(to_wall - half_diagonal, radius)
-        wide = room >= SMALLEST_SCANNED * radius
-        store.samples.add_scanned(points[wide], room[wide])
+        _add_discs(store, points[free.at(points.real, points.imag)], room, 0.0)
 
 
-def _per_point(values: ArrayLike | None, points: np.ndarray, name: str) -> np.ndarray:
-    """One finite number for each point, or NaN for each if none were given."""
-    if values is None:
-        return np.full(len(points), np.nan)
-    array = np.asarray(values, float)
-    if array.shape != points.shape or not np.isfinite(array).all():
-        raise InputError(f"{name} must be one finite number for each of the {len(points)} points")
-    return array
+def _add_discs(store: Store, points: np.ndarray, measure: Room, least_gain: float) -> None:
+    """A disc at each free lattice point, moved within its cell if that makes it wider."""
+    radius, pitch = store.body_radius, store.tiles.pitch
+    room, uphill = measure(points)
+    # The move is shorter than the room, so it cannot cross an edge.
+    tight = np.flatnonzero((room > pitch) & (room < radius))
+    offset, widest = climb_to_ridge(
+        measure, points[tight], room[tight], uphill[tight], WITHIN_CELL * pitch
+    )
+    points[tight], room[tight] = points[tight] + offset, widest
+    wide = room >= SMALLEST_SCANNED * radius
+    store.samples.add_scanned(points[wide], room[wide], least_gain)
+
+
+def _along(steps: np.ndarray, share: np.ndarray) -> np.ndarray:
+    moves = steps["end"] - steps["start"]
+    sideways = 4j * unit(moves) * steps["bulge"] * share * (1 - share)
+    return np.where(share == 1, steps["end"], steps["start"] + moves * share + sideways)
+
+
+def _most_central(tiles: Tiles, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Each short piece's start, and its nearest approach to a lattice point.
+
+    Thus a straight pass leaves samples no more than a cell apart.
+    """
+    i, j = tiles.cell_of((starts + ends) / 2)
+    moves = ends - starts
+    share = dot((i + 1j * j) * tiles.pitch - starts, moves) / np.maximum(np.abs(moves) ** 2, 1e-18)
+    return np.column_stack([starts, starts + moves * share.clip(0, 1)]).ravel()

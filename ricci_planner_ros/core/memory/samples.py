@@ -10,7 +10,8 @@ import numpy as np
 
 from ..arrays import best_per_group
 from ..errors import MemoryFullWarning
-from ..grid.tiles import Tiles, cells_where, slot_of
+from ..grid.tiles import Tiles, cells_of, cells_where, slot_of
+from ..grid.undo import UndoLog
 
 NONE, UNORDERED, TRACKED, SCANNED = range(4)  # where a cell's disc came from
 
@@ -22,7 +23,7 @@ SAMPLES_PER_TILE = 16  # that a memory at both of its caps holds
 
 class Samples:
     """A *visited* sample is a real position where something stood; it is *unordered* if it came
-    without a track. A *scanned* sample is a lattice point that a laser or a map showed to be free.
+    without a track. A *scanned* sample is a place that a laser or a map showed to be free.
     """
 
     def __init__(self, tiles: Tiles, body_radius: float, max_samples: int) -> None:
@@ -31,6 +32,9 @@ class Samples:
         self.radius = tiles.cell_layer(np.float32)  # m; 0 where nothing stood
         self.unordered = tiles.cell_layer(bool)
         self.scanned = tiles.cell_layer(np.uint8)
+        self.scanned_offset = tiles.cell_layer(np.complex64)
+        layers = self.offset, self.radius, self.unordered, self.scanned, self.scanned_offset
+        self.undo = UndoLog(tiles, lambda: layers)
         self.scanned_step = body_radius / SCANNED_STEPS  # m
         self.widest = body_radius  # m, the largest radius in use
         self._widest_allowed = min(WIDEST * body_radius, tiles.size / 2)
@@ -39,7 +43,6 @@ class Samples:
         self.revision = 0
         self._changed = tiles.cell_layer(bool)
         self._tile_changed = tiles.tile_layer(bool)
-        self._taken = 0  # the revision at the last `take_changes`
 
     @property
     def max_tiles(self) -> int:
@@ -71,34 +74,34 @@ class Samples:
         chosen = np.sort(better[best_per_group(cell, badness[better])])
         chosen = chosen[self._admit(points[chosen], float(radius[chosen].max()), spared=1)]
         index = self.tiles.index_of(points[chosen])
+        self._mark(index)
         self.offset.flat[index] = offset[chosen]
         self.radius.flat[index] = radius[chosen]
         self.unordered.flat[index] = unordered[chosen]
-        self._mark(index)
 
     def add_scanned(self, points: np.ndarray, radius: np.ndarray, least_gain: float = 0.0) -> None:
-        """Keep free discs round distinct lattice points, where they beat what was seen before."""
+        """Keep the widest free disc centred in each cell, if it beats what was seen before."""
         steps = np.floor(np.minimum(radius, self._widest_allowed) / self.scanned_step + 1e-6)
         held = self.scanned.flat[self.tiles.index_of(points)]
         worthwhile = (steps >= held + least_gain / self.scanned_step) | (steps >= SCANNED_STEPS)
         chosen = np.flatnonzero((steps > held) & worthwhile)
-        if len(chosen):
-            chosen = chosen[
-                self._admit(points[chosen], steps[chosen].max() * self.scanned_step, spared=0)
-            ]
-            index = self.tiles.index_of(points[chosen])
-            self.scanned.flat[index] = steps[chosen]
-            self._mark(index)
-
-    def shrink_scanned(self, index: np.ndarray, radius: np.ndarray) -> None:
-        """Shrink distinct scanned discs to `radius` at most, and drop those left too small."""
-        steps = np.floor(radius / self.scanned_step)
-        steps[steps < SCANNED_STEPS / 2] = 0
-        shrunk = steps < self.scanned.flat[index]
-        index = index[shrunk]
-        self.scanned.flat[index] = steps[shrunk]
-        self.count -= int(np.count_nonzero(~self.occupied(index)))
+        if not len(chosen):
+            return
+        cell = self.tiles.cell_groups(points[chosen])
+        chosen = np.sort(chosen[best_per_group(cell, -steps[chosen])])
+        widest = steps[chosen].max() * self.scanned_step
+        chosen = chosen[self._admit(points[chosen], widest, spared=0)]
+        index = self.tiles.index_of(points[chosen])
         self._mark(index)
+        self.scanned.flat[index] = steps[chosen]
+        self.scanned_offset.flat[index] = points[chosen] - self.tiles.point_of(index)
+
+    def roll_back(self, checkpoint: int) -> None:
+        index = cells_of(self.undo.slots_since(checkpoint)).ravel()
+        before = int(np.count_nonzero(held := self.occupied(index)))
+        self.undo.roll_back(checkpoint)
+        self.count += int(np.count_nonzero(self.occupied(index))) - before
+        self._note_changes(index[held])
 
     def occupied(self, index: np.ndarray) -> np.ndarray:
         return (self.radius.flat[index] > 0) | (self.scanned.flat[index] > 0)
@@ -112,24 +115,22 @@ class Samples:
     def scanned_discs(self) -> tuple[np.ndarray, np.ndarray]:
         """Positions and radii, as `add_scanned` takes them."""
         index = np.flatnonzero(self.scanned.data[: self.tiles.count])
-        return self.tiles.point_of(index), self.scanned.flat[index] * self.scanned_step
+        points = self.tiles.point_of(index) + self.scanned_offset.flat[index]
+        return points, self.scanned.flat[index] * self.scanned_step
 
     def points(self) -> np.ndarray:
         """One position for each cell that holds a sample."""
         used = slice(self.tiles.count)
         index = np.flatnonzero((self.radius.data[used] > 0) | (self.scanned.data[used] > 0))
-        return self.tiles.point_of(index) + self.offset.flat[index]
-
-    @property
-    def has_changes(self) -> bool:
-        return self._taken != self.revision
+        stood = self.radius.flat[index] > 0
+        offset = np.where(stood, self.offset.flat[index], self.scanned_offset.flat[index])
+        return self.tiles.point_of(index) + offset
 
     def take_changes(self) -> np.ndarray:
         """The cells changed since the last call."""
         slots = np.flatnonzero(self._tile_changed.data)
         changed = cells_where(slots, self._changed.data[slots])
         self._changed.data[slots] = self._tile_changed.data[slots] = False
-        self._taken = self.revision
         return changed
 
     def _badness(self, offset: np.ndarray, radius: np.ndarray, unordered: np.ndarray) -> np.ndarray:
@@ -137,6 +138,11 @@ class Samples:
         return np.abs(offset).astype(float) / self.tiles.pitch + unordered - 2 * width
 
     def _mark(self, index: np.ndarray) -> None:
+        """Call before these cells are written."""
+        self.undo.protect(slot_of(index))
+        self._note_changes(index)
+
+    def _note_changes(self, index: np.ndarray) -> None:
         self._changed.flat[index] = self._tile_changed.data[slot_of(index)] = True
         self.revision += bool(len(index))
 
@@ -144,7 +150,7 @@ class Samples:
         """Make room for samples in distinct cells, earliest first. Returns which ones fit.
 
         The outer `spared` cells of a disc get no tile: no path runs there, and a long track would
-        pay a fifth more for them. Scanned discs need theirs, so that hits can find and shrink them.
+        pay a fifth more for them. Scanned discs get theirs, to be drawn whole.
         """
         tiles = self.tiles
         self.widest = max(self.widest, min(radius, self._widest_allowed))
@@ -168,12 +174,14 @@ class Samples:
         fits[too_late:] &= tiles.has_tile(points[too_late:])
         self.count += int(np.count_nonzero(fits & new))
         if not fits.all():
-            self.declined += int(np.count_nonzero(~fits))
-            warnings.warn(
-                f"the memory is full ({self.count} samples in {tiles.count - 1} tiles), so new "
-                f"ground was declined; raise max_samples ({self.max_samples}) or forget "
-                "a region",
-                MemoryFullWarning,
-                stacklevel=2,
-            )
+            self.decline(int(np.count_nonzero(~fits)))
         return fits
+
+    def decline(self, count: int) -> None:
+        self.declined += count
+        warnings.warn(
+            f"the memory is full ({self.count} samples in {self.tiles.count - 1} tiles), so new "
+            f"ground was declined; raise max_samples ({self.max_samples}) or forget a region",
+            MemoryFullWarning,
+            stacklevel=2,
+        )

@@ -1,8 +1,13 @@
 """All that has been learned. Everything else in the world model is derived from it."""
 
 from ..grid.tiles import Tiles
+from .known_map import KnownMap
+from .passes import Passes
 from .samples import Samples
 from .traffic import Traffic
+from .walls import Walls
+
+WALL_TILES = 2  # that may be kept for each tile of samples that may
 
 
 class Store:
@@ -10,3 +15,31 @@ class Store:
         self.tiles, self.body_radius = tiles, body_radius
         self.samples = Samples(tiles, body_radius, max_samples)
         self.traffic = Traffic(self.samples)
+        self.passes = Passes(tiles, body_radius)
+        self.walls = Walls(body_radius)
+        self.map = KnownMap(tiles, body_radius)
+        self._undoable = self.samples, self.traffic, self.passes, self.walls
+        self._checkpoints = 0
+
+    @property
+    def revision(self) -> int:
+        return self.map.revision + sum(part.revision for part in self._undoable)
+
+    @property
+    def has_room_for_walls(self) -> bool:
+        return self.walls.tiles.count < WALL_TILES * self.samples.max_tiles
+
+    def checkpoint(self) -> int:
+        """A state to which `roll_back` can return all but the map."""
+        self._checkpoints += 1
+        for part in self._undoable:
+            part.undo.checkpoint(self._checkpoints)
+        return self._checkpoints
+
+    def roll_back(self, checkpoint: int) -> None:
+        for part in self._undoable:
+            part.roll_back(checkpoint)
+
+    def release_before(self, checkpoint: int) -> None:
+        for part in self._undoable:
+            part.undo.release_before(checkpoint)

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..grid.layer import Layer
 from ..grid.tiles import slot_of
+from ..grid.undo import UndoLog
 from ..grid.window import Window
 from .samples import Samples
 
@@ -11,7 +12,7 @@ HEADINGS = np.exp(2j * np.pi * np.arange(8) / 8)
 # Each record is a row of sums for one cell, and keeps no more weight than this, so that it
 # follows a site whose habits change.
 MEMORY_PASSES = 200
-COLUMNS = {
+TRAFFIC_COLUMNS = {
     "travel": 3,  # metres driven, and the sum of the steps in x and in y
     "height": 4,  # readings, and the sums of their x and y offsets and of their heights
     "effort": 2 * len(HEADINGS),  # metres driven in each heading, then the cost of each
@@ -27,6 +28,7 @@ class Traffic:
         self.tables: dict[str, Layer] = {}
         self.revision = 0
         self.effort_revision = 0
+        self.undo = UndoLog(self.tiles, self.tables.values)
         self._changed = self.tiles.tile_layer(bool)
 
     def record(
@@ -39,7 +41,7 @@ class Traffic:
             "travel", places[moving], np.column_stack([metres, steps.real, steps.imag])[moving]
         )
         if np.isfinite(heights).any():
-            rows = np.zeros((len(places), COLUMNS["height"]))
+            rows = np.zeros((len(places), TRAFFIC_COLUMNS["height"]))
             rows[:, 0], rows[:, 3] = 1, heights
             self.add("height", places, rows)
         if np.isfinite(costs).any():
@@ -55,25 +57,34 @@ class Traffic:
             return
         index, places, rows = index[kept], places[kept], rows[kept].astype(float)
         if name not in self.tables:
-            self.tables[name] = self.tiles.cell_layer(PRECISION[name], columns=COLUMNS[name])
+            self.tables[name] = self.tiles.cell_layer(
+                PRECISION[name], columns=TRAFFIC_COLUMNS[name]
+            )
         if name == "height":
             offset = (places - self.tiles.point_of(index)) * rows[:, 0]
             rows[:, 1:3] += np.column_stack([offset.real, offset.imag])
         cells, cell = np.unique(index, return_inverse=True)
-        table = self.tables[name].data.reshape(-1, COLUMNS[name])
+        table = self.tables[name].data.reshape(-1, TRAFFIC_COLUMNS[name])
         sums = table[cells] + np.column_stack([np.bincount(cell, column) for column in rows.T])
         weight = sums[:, : len(HEADINGS) if name == "effort" else 1].sum(axis=1, keepdims=True)
         limit = MEMORY_PASSES * (2 if name == "height" else self.tiles.pitch)
+        self.undo.protect(slot_of(cells))
         table[cells] = sums * np.minimum(limit / np.maximum(weight, 1e-12), 1)
         self._changed.data[slot_of(cells)] = True
         self.revision += 1
         self.effort_revision += name == "effort"
 
+    def roll_back(self, checkpoint: int) -> None:
+        self._changed.data[self.undo.slots_since(checkpoint)] = True
+        self.undo.roll_back(checkpoint)
+        self.revision += 1
+        self.effort_revision += "effort" in self.tables and bool(self.tables["effort"].data.any())
+
     def export(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """Each table's places and rows, as `add` takes them."""
         exported = {}
         for name, layer in self.tables.items():
-            table = layer.data[: self.tiles.count].reshape(-1, COLUMNS[name])
+            table = layer.data[: self.tiles.count].reshape(-1, TRAFFIC_COLUMNS[name])
             index = np.flatnonzero(table.any(axis=1))
             exported[name] = self.tiles.point_of(index), table[index].astype(float)
         return exported
@@ -86,5 +97,5 @@ class Traffic:
 
     def window(self, name: str, slots: np.ndarray, window: Window) -> np.ndarray:
         """(columns, tiles, side, side) sums."""
-        table = self.tables[name].data.reshape(-1, COLUMNS[name])
+        table = self.tables[name].data.reshape(-1, TRAFFIC_COLUMNS[name])
         return np.moveaxis(table[window.cells(self.tiles, slots)].astype(float), -1, 0)

@@ -2,18 +2,22 @@
 
 import numpy as np
 
+from ..arrays import among
 from ..freespace.clearance import ClearanceField, Measured
 from ..grid.interpolation import gradient, interpolate
-from ..grid.tiles import Patch, at_cells, batches
+from ..grid.tiles import Patch, at_cells, batches, cells_of
 from ..grid.window import WIDEST_WINDOW, smooth, widest_windows
 from ..margins import Margins
+from ..memory.walls import Walls
 
 CONTRAST = 6.0  # ω on unknown ground; it is 0 deep inside known ground
+GAIN = 0.4  # λ = exp(GAIN · ω); more buys clearance with detours
 BANDWIDTHS = (2.0, 1.0, 0.5)  # robot radii, in the order that the flow anneals
 KERNEL = 0.6  # robot radii: each sample saturates the density over a disc this large
 BUMP_HEIGHT = 1000.0  # the metric is multiplied by 1 + this at an obstacle
 BUMP_WIDTH = 0.36  # robot radii
-SHIFTS_ABOVE = 0.75  # robot radii; a larger min_clearance moves the field's edge in with it
+WALL_COST, WALL_BANDWIDTH = 300.0, 0.75  # λ × (1 + cost · struck share), blurred by robot radii
+SHIFTS_ABOVE = 0.95  # robot radii; a larger min_clearance moves the field's edge in with it
 KERNEL_REACH = 3  # bandwidths
 
 
@@ -25,11 +29,13 @@ def _blur(sigma: float) -> np.ndarray:
 class ConformalField:
     """ω at each bandwidth. Widening the kernel is heat flow on ω, the stand-in for Ricci flow."""
 
-    def __init__(self, clearance: ClearanceField, margins: Margins) -> None:
+    def __init__(self, clearance: ClearanceField, walls: Walls, margins: Margins) -> None:
         self._clearance, self.tiles = clearance, clearance.tiles
         self._radius = radius = margins.body_radius
         self._edge = max(margins.required - SHIFTS_ABOVE * radius, 0) + (1 - KERNEL) * radius  # m
         self._blurs = [_blur(bandwidth * radius / self.tiles.pitch) for bandwidth in BANDWIDTHS]
+        self._walls, self._wall_blur = walls, _blur(WALL_BANDWIDTH * radius / self.tiles.pitch)
+        self._opacity = self.tiles.cell_layer(np.float16)  # the mean share of scans that struck
         self._bump = self.tiles.corner_layer(np.float16)  # what obstacles add to ω
         self.levels = [self.tiles.corner_layer(np.float16, CONTRAST) for _ in BANDWIDTHS]
 
@@ -38,10 +44,34 @@ class ConformalField:
         nearness = np.exp(-0.5 * (measured.to_obstacle / (BUMP_WIDTH * self._radius)) ** 2)
         return at_cells(self._bump.write(measured.slots, np.log1p(BUMP_HEIGHT * nearness) / 2))
 
+    def keep_opacity(self, slots: np.ndarray) -> np.ndarray:
+        """Read the walls' struck shares in some sorted tiles. Returns the cells that differ."""
+        tiles, differing = self.tiles, [np.empty(0, int)]
+        for batch in batches(slots) if self._walls.tiles.count > 1 else ():
+            points, areas = self._walls.opacity_near(
+                tiles.centres(batch), tiles.size / 2 + tiles.pitch
+            )
+            cells, sums = cells_of(batch), np.zeros(cells_of(batch).size)
+            # A wall cell on a border of cells is shared between them, or walls would seem shifted.
+            for nudge in np.array([1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j]) * self._walls.tiles.pitch / 4:
+                index = tiles.index_of(points + nudge)
+                ours = among(index, cells.ravel())
+                sums += np.bincount(
+                    cells.ravel().searchsorted(index[ours]), areas[ours] / 4, len(sums)
+                )
+            changed = self._opacity.write(batch, sums.reshape(cells.shape) / tiles.pitch**2)
+            differing.append(cells[changed])
+        return np.concatenate(differing)
+
     def update(self, slots: np.ndarray) -> None:
         for batch in batches(slots):
             unknown = widest_windows(self.tiles, batch, self._unknown_share)
             bump = self._bump.data[batch].astype(np.float32)
+            if self._walls.tiles.count > 1:
+                opacity = widest_windows(
+                    self.tiles, batch, lambda s: self._opacity.data[s].astype(np.float32)
+                )
+                bump += np.log1p(WALL_COST * smooth(opacity, self._wall_blur)) / GAIN
             blurred = [smooth(unknown, blur) for blur in self._blurs]
             for level, share in zip(self.levels, blurred, strict=True):
                 # Blurred alone, a thin wall melts into the rooms beside it and attracts the path.

@@ -4,17 +4,18 @@ import numpy as np
 
 from ..freespace.clearance import ClearanceField
 from ..geometry import as_complex, dot, to_xy
-from .conformal import BANDWIDTHS, ConformalField
+from ..grid.interpolation import gradient
+from .conformal import BANDWIDTHS, GAIN, ConformalField
 from .constraints import DirectionRules
+from .density import Density
 from .randers import Randers
 
-GAIN = 0.4  # λ = exp(GAIN · ω); more buys clearance with detours
 FINEST = len(BANDWIDTHS) - 1
 LEAST_ROOM = 0.25  # robot radii that a vertex may move in a step, however tight the way
 
 
 class FloorMetric:
-    """A step from a to b costs λ(x) · |b − a|, times the cost factor of `randers` if there is one.
+    """A step from a to b costs λ(x) · |b − a|, times the factors of `density` and of any `randers`.
 
     It is a `geodesic.metric.Metric`, so the flow can shorten paths in it.
     """
@@ -22,11 +23,13 @@ class FloorMetric:
     def __init__(
         self,
         field: ConformalField,
+        density: Density,
         clearance: ClearanceField,
         randers: Randers | None,
         rules: DirectionRules | None,
     ) -> None:
         self.field, self.randers, self.rules, self.tiles = field, randers, rules, field.tiles
+        self.density = density
         self._clearance, self._margins = clearance, clearance.margins
 
     def scale(self, points: np.ndarray) -> np.ndarray:
@@ -42,6 +45,7 @@ class FloorMetric:
     def length(self, path: np.ndarray) -> float:
         steps = path[1:] - path[:-1]
         costs = np.abs(steps) * self.scale(path[:-1] + steps / 2)
+        costs *= self.density.along(path[:-1], steps)
         if self.randers:
             costs *= self.randers.cost_factor(path[:-1] + steps / 2, steps)
         return float(costs.sum())
@@ -52,6 +56,9 @@ class FloorMetric:
         patch, heading = self.tiles.patch(as_complex(points)), as_complex(tangents)
         normal = 1j * heading
         slope = GAIN * dot(self.field.gradient(level, patch), normal)
+        if self.density.in_use:
+            along_x, along_y = gradient(self.density.least.flat[patch[0]].astype(float), *patch[1:])
+            slope += dot(along_x + 1j * along_y, normal) / self.tiles.pitch
         if self.randers:
             slope += self.randers.bend(patch, heading)
         spare = self._clearance.lower_bound(patch) - self._margins.preferred

@@ -25,7 +25,8 @@ class ObstacleSet:
     def configure(self, settings: Settings) -> None:
         self.settings = self.hits.settings = settings
 
-    def place(self, name: str, shape: Shape) -> None:
+    def place(self, name: str, shape: Shape) -> bool:
+        """Returns whether anything changed."""
         spacing = OUTLINE_SPACING * self.settings.robot_radius
         others = sum(len(points) for other, points in self._outlines.items() if other != name)
         room = self.settings.max_obstacle_points - others
@@ -35,15 +36,19 @@ class ObstacleSet:
                 f"under max_obstacle_points ({self.settings.max_obstacle_points})"
             )
         if name in self.shapes and np.array_equal(outline, self._outlines[name]):
-            return
+            return False
         self.remove(name)
         if len(outline):
             self.shapes[name], self._outlines[name] = shape, outline
             self._note(outline)
+        return True
 
-    def remove(self, name: str) -> None:
+    def remove(self, name: str) -> np.ndarray:
+        """Returns its outline."""
+        outline = self._outlines.pop(name, NO_POINTS)
         if self.shapes.pop(name, None):
-            self._note(self._outlines.pop(name))
+            self._note(outline)
+        return outline
 
     def near(
         self, points: np.ndarray, distance: float, hits: np.ndarray | None = None

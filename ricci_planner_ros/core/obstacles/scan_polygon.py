@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from ..geometry import NO_POINTS, subdivide, to_xy, tree_of
+from ..geometry import NO_POINTS, subdivide
+from ..ridge import Room, room_between
 from ..scan import Scan
 from ..settings import Settings
 
@@ -38,12 +39,13 @@ class ScanPolygon:
         self._reach = np.minimum(np.minimum(self._depths, resolved), settings.scan_reach)
 
     def raytrace_clear(self, points: np.ndarray) -> np.ndarray:
-        """The indices of those of some sorted points that the beams on both sides pass beyond."""
-        origin, reach = self.scan.origin, self.settings.scan_reach * bool(len(self._reach))
-        first, last = points.searchsorted([origin - reach, origin + reach])
-        near = first + np.flatnonzero(np.abs(points[first:last] - origin) < reach)
-        rays = points[near] - origin
-        return near[np.abs(rays) + self.margin < self._depths[self._wedge_of(rays)]]
+        """Which points the beams on both sides pass beyond."""
+        rays = points - self.scan.origin
+        clear = np.abs(rays) < self.settings.scan_reach * bool(len(self._reach))
+        if clear.any():
+            rays = rays[clear]
+            clear[clear] = np.abs(rays) + self.margin < self._depths[self._wedge_of(rays)]
+        return clear
 
     def beam_gap(self, points: np.ndarray) -> np.ndarray:
         """The distance between the two beams that pass each point."""
@@ -56,39 +58,29 @@ class ScanPolygon:
             return NO_POINTS
         radius = self.settings.robot_radius
         tips = self.scan.origin + self._reach * np.exp(1j * self._bearings)
-        tips = np.append(tips, self._body + radius * np.array([1 + 1j, -1 - 1j])) / pitch
+        tips = np.append(tips, self.scan.centre + radius * np.array([1 + 1j, -1 - 1j])) / pitch
         x = np.arange(math.ceil(tips.real.min()), tips.real.max())
         y = np.arange(math.ceil(tips.imag.min()), tips.imag.max())
         points = (x[:, None] + 1j * y).ravel() * pitch
-        return points[self._contains(points) | (np.abs(points - self._body) < radius)]
+        return points[self._contains(points) | (np.abs(points - self.scan.centre) < radius)]
 
-    def room(self, points: np.ndarray, persistent_hits: np.ndarray) -> np.ndarray:
-        """The radius of the free disc round each point of `lattice`, a robot radius at most."""
+    def room(self) -> Room:
+        """Measures the free disc, of a robot radius at most, round points of `lattice`."""
         radius, margin = self.settings.robot_radius, self.margin
         spacing = EDGE_SPACING * radius
         edge = self._edge(spacing)
         # Round the robot itself nothing is uncertain, and its own disc joins the polygon. Without
         # that, a robot at rest could not prove its way into a half-turn polygon.
-        from_body = np.abs(edge - self._body)
+        from_body = np.abs(edge - self.scan.centre)
         turns = np.arange(0, math.tau, EDGE_SPACING / 2)
-        hull = self._body + radius * np.exp(1j * turns)
+        hull = self.scan.centre + radius * np.exp(1j * turns)
         exposed = ~self._contains(hull)
         exposed |= np.roll(exposed, 1) | np.roll(exposed, -1)
         close = np.concatenate(
             [hull[exposed], edge[(from_body >= radius) & (from_body < 2 * radius)]]
         )
-        far = np.concatenate([edge[from_body >= 2 * radius], self.hits, persistent_hits])
-
-        def distance_to(boundary: np.ndarray) -> np.ndarray:
-            limit = radius + margin + spacing
-            distance, _ = tree_of(boundary).query(to_xy(points), distance_upper_bound=limit)
-            return np.sqrt(np.maximum(distance**2 - spacing**2 / 4, 0))
-
-        return np.minimum(np.minimum(distance_to(far) - margin, distance_to(close)), radius)
-
-    @property
-    def _body(self) -> complex:
-        return complex(*self.scan.body) if self.scan.body else self.scan.origin
+        far = np.concatenate([edge[from_body >= 2 * radius], self.hits])
+        return room_between([(far, margin), (close, 0.0)], spacing, radius)
 
     def _wedge_of(self, rays: np.ndarray) -> np.ndarray:
         return self._bearings.searchsorted(np.angle(rays) % math.tau, side="right") - 1

@@ -28,13 +28,12 @@ def off_ground(
     name = f"the {'start' if is_start else 'goal'} {format_point(point)}"
     unknown, blocked = (StartUnknown, StartBlocked) if is_start else (GoalUnknown, GoalBlocked)
     margins, asked = model.margins, np.array([point])
-    to_obstacle = np.abs(model.obstacles.near(asked, margins.body_radius) - point).min(
-        initial=np.inf
-    )
-    if model.obstacles.contain(asked)[0]:
-        return blocked(f"{name} is inside an obstacle")
-    if to_obstacle < margins.body_radius:
-        return blocked(f"{name} is {to_obstacle:.2f} m from an obstacle, too close for the robot")
+    to_obstacle = model.blockers.distance(point, 2 * margins.body_radius)
+    if model.blockers.contain(asked)[0]:
+        return blocked(f"{name} is inside {model.blockers.name_at(point, 0.0)}")
+    if to_obstacle < margins.required + margins.padding:
+        what = model.blockers.name_at(point, to_obstacle + GRAZE * margins.body_radius)
+        return blocked(f"{name} is {to_obstacle:.2f} m from {what}, too close for the robot")
     if not model.samples.count:
         return unknown("there are no samples yet: drive the robot, or give it samples")
     hubs = np.abs(model.coarse.hub - point)
@@ -81,8 +80,9 @@ def no_route(
             s[np.abs(s - culprit).argmin()] for s in (borders.of(ours), borders.of(theirs))
         )
         return Obstructed(
-            f"an obstacle at {format_point(culprit)} blocks the known way to the goal, and there "
-            f"is no other; proven ground stops for {abs(far - near):.2f} m",
+            f"{model.blockers.name_at(culprit, GRAZE * model.margins.body_radius)} at "
+            f"{format_point(culprit)} blocks the known way to the goal, and there is no "
+            f"other; proven ground stops for {abs(far - near):.2f} m",
             gap=(pair(near), pair(far)),
         )
     gaps = borders.gaps(ours, theirs)
@@ -118,7 +118,7 @@ def _hint(settings: Settings) -> str:
 def _blocking_obstacle(model: WorldModel, ours: np.ndarray, theirs: np.ndarray) -> complex | None:
     """A point of an obstacle that intrudes on known ground beside our component, if any."""
     margins, reach = model.margins, 2 * model.margins.horizon
-    points = model.obstacles.near(ours, reach)
+    points = model.blockers.near(ours, reach)
     points = points[tree_of(ours).query(to_xy(points), distance_upper_bound=reach)[0] < reach]
     if not len(points):
         return None

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import best_per_group
 from ..geometry import NO_POINTS, segment_clearance
 from ..metric.constraints import EDGE_MARGIN
+from ..world_model import WorldModel
 from .diagnosis import off_ground
 from .request import Request
 
@@ -32,15 +33,19 @@ class Endpoint:
         return np.array([self.point]) if self.joined[self.cells == cell][0] else NO_POINTS
 
 
+def own_clearance(model: WorldModel, point: complex) -> float:
+    """What a robot proves by standing at a point."""
+    radius = model.margins.body_radius
+    if model.blockers.contain(np.array([point]))[0]:
+        return 0.0
+    return min(radius, model.blockers.distance(point, 2 * radius) - model.margins.padding)
+
+
 def connect_start(request: Request, point: complex, measured: bool) -> Endpoint:
     """A start off proven ground may move as far as the robot's own body would cover."""
-    obstacles, margins, here = request.model.obstacles, request.margins, np.array([point])
-    radius, known = margins.body_radius, request.certificate.at(here)[0]
-    clearance = known
-    if measured and known < radius and not obstacles.contain(here)[0]:
-        to_obstacle = np.abs(obstacles.near(here, 2 * radius) - point).min(initial=np.inf)
-        clearance = max(known, min(radius, to_obstacle - margins.padding))
-    start = _connect(request, point, clearance, radius, is_start=True)
+    known = request.certificate.at(np.array([point]))[0]
+    clearance = max(known, own_clearance(request.model, point)) if measured else known
+    start = _connect(request, point, clearance, request.margins.body_radius, is_start=True)
     return replace(start, needs_own_disc=clearance > known)
 
 
@@ -61,11 +66,12 @@ def _connect(
     cells = model.nodes.within(tiles.about(point, furthest + tiles.pitch))
     steps = model.nodes.at(cells) - point
     distance = np.abs(steps)
-    near = distance <= furthest
+    near = (distance <= furthest) & (model.density.of_cells(cells) < np.inf).any(axis=1)
     cells, steps, distance = cells[near], steps[near], distance[near]
     room = model.nodes.clearance.flat[cells].astype(float)
     proved = segment_clearance(np.array(clearance), room, distance)
     joined = proved >= margins.required
+    joined &= model.density.along(np.full(len(cells), point), steps) < np.inf
     if rules := model.metric.rules:
         starts = np.full(len(cells), point) if is_start else point + steps
         joined &= rules.allows(starts, steps if is_start else -steps, EDGE_MARGIN)

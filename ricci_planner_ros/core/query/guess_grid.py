@@ -62,9 +62,9 @@ class GuessGrid:
         # Samples too sparse to tell a wall from chance are worth little detour.
         self._gap_cost = GAP_COST * (self._radius / self._spacing) ** 3
         corners = self._points[[0, -1]]
-        self._standing = tree_of(model.obstacles.near(corners, self._radius))
+        self._standing = tree_of(model.blockers.near(corners, self._radius))
         self._ever = tree_of(
-            model.obstacles.near(corners, self._radius, model.obstacles.hits.points(faded=True))
+            model.blockers.near(corners, self._radius, model.blockers.hits.points(faded=True))
         )
 
     def route(self, start: complex, goal: complex) -> np.ndarray | None:
@@ -122,7 +122,7 @@ class GuessGrid:
         closed = max(NO_ROOM * radius, NO_ROOM_CELLS * self._pitch)
         near = np.flatnonzero(room < closed)
         rate[near[self._room(self._standing, points[near]) < closed]] = np.inf
-        rate[model.obstacles.contain(points)] = np.inf
+        rate[model.blockers.contain(points)] = np.inf
         if self._pitch == model.tiles.pitch:
             rate[model.fine.cost_per_metre.flat[model.tiles.index_of(points)] > 0] = 1
         return rate

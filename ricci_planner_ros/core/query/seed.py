@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry import NO_POINTS, segment_clearance, subdivide, to_xy
+from ..roadmap.coarse_graph import RIDGE_FACTOR
 from ..roadmap.search import search
 from ..roadmap.shortcut import shortcut
 from .diagnosis import no_return, no_route
@@ -32,7 +33,8 @@ def find_seed(request: Request, start: Endpoint, goal: Endpoint) -> np.ndarray:
     if at_goal and proved >= margins.required:
         return direct
     trip = direct[[0, 1, 0]] if settings.require_return else direct
-    if proved >= margins.preferred and model.metric.permits(trip).all():
+    on_ridge = model.density.along(direct[:1], np.diff(direct))[0] <= RIDGE_FACTOR
+    if proved >= margins.preferred and on_ridge and model.metric.permits(trip).all():
         return direct
     cells = _chain(request, start, goal)
     if cells is None:

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from ..arrays import distinct
 from ..geodesic.flow import Stage, anneal
 from ..geometry import arc_lengths, as_complex, even_arc_lengths, subdivide, to_xy
 from ..metric.conformal import BANDWIDTHS
+from ..metric.density import DEAREST
 from .request import Request
 
 VERTEX_SPACING = 0.75  # robot radii
 NEARBY = 9  # segments of the seed whose least clearance a moved segment must match
+DEARER = 1.5  # times the density's highest factor on those segments, that it may have
 STIFFNESS = 3.0
 OPEN_ROOM = 0.7  # robot radii
 # Steps, duration and caution for each of BANDWIDTHS; see `Stage`. A wide field is smooth, so it
@@ -47,11 +49,17 @@ def smooth_path(request: Request, seed: np.ndarray, schedule: Sequence[Stage] = 
         least = minimum_filter1d(certificate.along(path), NEARBY, mode="nearest")
         return least.clip(margins.required, margins.preferred)
 
+    density = metric.density
+    dearest = DEARER * maximum_filter1d(
+        density.along(path[:-1], np.diff(path)), NEARBY, mode="nearest"
+    )
+
     def accept(xy: np.ndarray) -> np.ndarray:
         blend = as_complex(xy)
         proved = certificate.along(blend)
         needed = margins.preferred if proved.min() >= margins.preferred else as_clear_as_the_seed()
-        return (proved >= needed) & metric.permits(blend)
+        on_ridge = density.along(blend[:-1], np.diff(blend)) <= np.minimum(dearest, DEAREST)
+        return (proved >= needed) & on_ridge & metric.permits(blend)
 
     def observe(stage: Stage, xy: np.ndarray) -> None:
         request.trace(f"σ = {stage.bandwidth:.2g} m", xy)

@@ -9,6 +9,7 @@ from ..grid.tiles import (
     FROM_MIDDLE,
     NEIGHBOURS,
     OWN_TILE,
+    at_cells,
     batches,
     cell_at,
     place_of,
@@ -19,7 +20,7 @@ from .fine_graph import FORBIDDEN, UNREACHED, FineGraph, fixed_degree_graph
 
 _TILE, _PLACE = reached(NEIGHBOURS)
 _INSIDE = _TILE == OWN_TILE
-_EXIT_PLACE, _EXIT_STEP = np.nonzero(~_INSIDE)
+RIDGE_FACTOR = 3.0  # the density's cost factor up to which a node is on a ridge
 HUB_COST_WEIGHT = 2  # cells off the middle that a hub may move for each unit of cost per metre
 WRONG_WAY = 30.0  # cells; keeps the coarse graph hopeful, so that it never hides a legal route
 
@@ -82,39 +83,57 @@ class CoarseGraph:
         targets = (first + _PLACE.astype(np.int32))[inside]
         starts = np.concatenate([[0], inside.sum(axis=2).cumsum()]).astype(np.int32)
         graph = csr_matrix((weights[inside], targets, starts), shape=(rate.size, rate.size))
-        labels = connected_components(graph, connection="strong")[1]
-        nodes = np.flatnonzero(rate)
-        hubs = nodes[
-            best_per_group(labels[nodes], (FROM_MIDDLE + HUB_COST_WEIGHT * rate).ravel()[nodes])
-        ]
-
+        hubs = self._hubs(slots, graph)
         rows = self._allocate(len(hubs))
         self.slot[rows] = slots[slot_of(hubs)]
         self.hub[rows] = self.fine.nodes.at(cell_at(self.slot[rows], place_of(hubs)))
-        row_of_label = np.zeros(rate.size, np.int32)
-        row_of_label[labels[hubs]] = rows
-        self.of_cell.data[slots] = row_of_label[labels].reshape(rate.shape)
-        if len(hubs):
-            ways = [(self._from_hub, graph)]
-            if self._to_hub is not self._from_hub:
-                ways.append((self._to_hub, graph.T.tocsr()))
-            for layer, way in ways:
-                cost = dijkstra(way, indices=hubs, min_only=True, limit=UNREACHED)
-                layer.data[slots] = np.minimum(cost, FORBIDDEN).reshape(rate.shape)
+        self.of_cell.data[slots] = 0
+        if not len(hubs):
+            return
+        cost, _, nearest = dijkstra(
+            graph, indices=hubs, min_only=True, return_predecessors=True, limit=UNREACHED
+        )
+        row_of_hub = np.zeros(rate.size + 1, np.int32)
+        row_of_hub[hubs] = rows
+        self.of_cell.data[slots] = row_of_hub[nearest.clip(-1)].reshape(rate.shape)
+        self._from_hub.data[slots] = np.minimum(cost, FORBIDDEN).reshape(rate.shape)
+        if self._to_hub is not self._from_hub:
+            cost = dijkstra(graph.T.tocsr(), indices=hubs, min_only=True, limit=UNREACHED)
+            self._to_hub.data[slots] = np.minimum(cost, FORBIDDEN).reshape(rate.shape)
+
+    def _hubs(self, slots: np.ndarray, graph: csr_matrix) -> np.ndarray:
+        """One for each connected set of nodes, or for each ridge of the density within it.
+
+        With one hub for two ridges, a route along either would pay for crossing to the other.
+        """
+        rate = self.fine.cost_per_metre.data[slots].astype(np.float32).ravel()
+        dearness = np.exp(
+            at_cells(self.fine.metric.density.least.data[slots]).astype(np.float32)
+        ).ravel()
+        badness = np.tile(FROM_MIDDLE, len(slots)) + HUB_COST_WEIGHT * rate * dearness
+        nodes, labels = np.flatnonzero(rate), connected_components(graph, connection="strong")[1]
+        hubs = nodes[best_per_group(labels[nodes], badness[nodes])]
+        ridge = nodes[dearness[nodes] <= RIDGE_FACTOR]
+        if len(ridge) in (0, len(nodes)):
+            return hubs
+        labels = connected_components(graph[ridge][:, ridge], connection="strong")[1]
+        return distinct(hubs, ridge[best_per_group(labels, badness[ridge])])
 
     def _join(self, slots: np.ndarray) -> None:
         """Find the cheapest way from each hub in these tiles to each neighbouring hub."""
-        weights = self.fine.weight.data[slots][:, _EXIT_PLACE, _EXIT_STEP]
-        tile, way_out = np.nonzero(weights < np.inf)
-        place, step = _EXIT_PLACE[way_out], _EXIT_STEP[way_out]
+        weights, clusters = self.fine.weight.data[slots], self.of_cell.data[slots]
+        several = clusters.max(axis=1) > np.where(clusters, clusters, len(self.hub)).min(axis=1)
+        tile, place, step = np.nonzero((weights < np.inf) & (several[:, None, None] | ~_INSIDE))
         here = cell_at(slots[tile], place)
         there = cell_at(
             self.tiles.around.data[slots[tile], _TILE[place, step]], _PLACE[place, step]
         )
-        costs = self._weights(weights[tile, way_out])
+        costs = self._weights(weights[tile, place, step])
         costs += self._from_hub.flat[here]
         costs += self._to_hub.flat[there]
         source, target = self.of_cell.flat[here].astype(np.int64), self.of_cell.flat[there]
+        leaves = source != target
+        source, target, costs = source[leaves], target[leaves], costs[leaves]
         best = best_per_group(source * len(self.hub) + target, costs)
         degrees = np.unique(source[best], return_counts=True)[1]
         extra = degrees.max(initial=0) - self._targets.shape[1]

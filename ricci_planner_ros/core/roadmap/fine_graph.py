@@ -4,9 +4,11 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
+from ..freespace.certificate import Certificate
+from ..freespace.clearance import ClearanceField
 from ..geometry import segment_clearance
 from ..grid.tiles import NEIGHBOURS, as_points, batches, cell_at, place_of, reached, slot_of
-from ..margins import Margins
+from ..memory.passes import nearest_axis
 from ..metric.constraints import EDGE_MARGIN
 from ..metric.metric import FloorMetric
 from .nodes import Nodes
@@ -16,10 +18,12 @@ UNREACHED = 1e12  # as a search limit, this keeps scipy from following absent ed
 LOW_SUPPORT_COST = 2000.0  # a detour this many times longer is better than a thinly supported step
 SQUEEZE_COST = 8.0  # likewise, for a step that proves only min_clearance
 HARMLESS_LACK = 0.2  # support that is lower by no more than this costs nothing
-ROUNDING = 1e-4  # of min_clearance, kept in hand for float32
+EDGE_HALVINGS = 1
+ROUNDING = 1e-3  # of min_clearance, kept in hand so that any part of an edge passes too
 LEAST_WEIGHT = 1e-3  # cells; scipy takes a weight of 0 for no edge
 
 _TILE, _PLACE = (table.astype(np.int32) for table in reached(NEIGHBOURS))
+_AXIS = nearest_axis(as_points(NEIGHBOURS))
 
 
 def fixed_degree_graph(targets: np.ndarray, weights: np.ndarray) -> csr_matrix:
@@ -38,8 +42,14 @@ def backtrack(previous: np.ndarray, last: int) -> list[int]:
 
 
 class FineGraph:
-    def __init__(self, nodes: Nodes, metric: FloorMetric, margins: Margins) -> None:
-        self.nodes, self.metric, self.margins, self.tiles = nodes, metric, margins, nodes.tiles
+    def __init__(self, nodes: Nodes, metric: FloorMetric, clearance: ClearanceField) -> None:
+        self.nodes, self.metric, self.margins, self.tiles = (
+            nodes,
+            metric,
+            clearance.margins,
+            nodes.tiles,
+        )
+        self._clearance = clearance
         self.cost_per_metre = self.tiles.cell_layer(np.float16)  # 0 where there is no node
         self.weight = self.tiles.cell_layer(np.float16, np.inf, len(NEIGHBOURS))  # in cells
 
@@ -92,16 +102,28 @@ class FineGraph:
         lengths = np.abs(steps)
         proved = segment_clearance(clearance[here, None], clearance[there], lengths)
         rate = self.cost_per_metre.flat[there].astype(np.float32)
+        starts = np.broadcast_to(self.nodes.at(here)[:, None], steps.shape)
+        tight = (proved < margins.preferred) & (rate > 0)
+        proved[tight] = Certificate(self._clearance).between(
+            starts[tight], starts[tight] + steps[tight], clearance[here[np.nonzero(tight)[0]]],
+            clearance[there[tight]], EDGE_HALVINGS,
+        )  # fmt: skip
         proven = (proved >= margins.required * (1 + ROUNDING)) & (rate > 0)
         squeeze = np.maximum(margins.preferred - proved, 0) / (margins.preferred - margins.required)
-        rate = (rate + self.cost_per_metre.flat[here, None]) / 2 + SQUEEZE_COST * squeeze**2
+        rate = (rate + self.cost_per_metre.flat[here, None]) / 2
+        if self.metric.density.in_use:
+            ours, theirs = (self.metric.density.of_cells(cells) for cells in (here, there))
+            rate = (
+                np.maximum(rate, 1) * (ours[:, _AXIS] + theirs[:, np.arange(len(_AXIS)), _AXIS]) / 2
+            )
+            proven &= rate < np.inf
+        rate += SQUEEZE_COST * squeeze**2
         weights = np.minimum(rate * lengths / pitch + LEAST_WEIGHT, FORBIDDEN / 2)
         if self.metric.randers and self.metric.rules:
-            node, step = np.nonzero(proven)
-            starts, steps = self.nodes.at(here)[node], steps[node, step].astype(complex)
+            starts, steps = starts[proven], steps[proven].astype(complex)
             factor = self.metric.randers.cost_factor(starts + steps / 2, steps)
             allowed = self.metric.rules.allows(starts, steps, EDGE_MARGIN)
-            dearer = np.minimum(weights[node, step] * factor, FORBIDDEN / 2)
-            weights[node, step] = np.where(allowed, dearer, FORBIDDEN)
+            dearer = np.minimum(weights[proven] * factor, FORBIDDEN / 2)
+            weights[proven] = np.where(allowed, dearer, FORBIDDEN)
         self.weight.data[slots] = np.inf
         self.weight.data[slot_of(here), place_of(here)] = np.where(proven, weights, np.inf)

@@ -3,12 +3,11 @@
 import numpy as np
 
 from ..freespace.clearance import ClearanceField, Measured
-from ..freespace.distance import DistanceQuery
-from ..geometry import dot
 from ..grid.tiles import at_cells, cells_where
 from ..margins import Margins
+from ..memory.samples import TRACKED
+from ..ridge import climb_to_ridge
 
-NEARLY = 0.95  # of a stride; a ridge further off than this is not worth another measurement
 ROUND_DOWN_32 = 1 - 1e-5  # float32 must never round a clearance up
 
 
@@ -17,6 +16,7 @@ class Nodes:
 
     def __init__(self, field: ClearanceField, margins: Margins) -> None:
         self.tiles, self.low_support, self._margins = field.tiles, field.low_support, margins
+        self._discs = field.discs
         self.offset = self.tiles.cell_layer(np.complex64)  # m from the lattice point
         self.clearance = self.tiles.cell_layer(np.float32)  # m; 0 where there is no node
 
@@ -35,32 +35,17 @@ class Nodes:
         tight = (best > required - stride) & (best < required + stride)
         points = self.tiles.point_of(cells_where(slots, tight))
         offset[tight], best[tight] = climb_to_ridge(
-            measured.query, points, best[tight], uphill[tight], stride
+            measured.query.measure, points, best[tight], uphill[tight], stride
         )
+        # A single pass is too thin for the climb to be sure of, but its samples lie on the ridge.
+        thin = (best < self._margins.body_radius) & (self._discs.source.data[slots] == TRACKED)
+        cells = cells_where(slots, thin)
+        to_sample = self._discs.at(cells)[0]
+        at_sample = measured.query.measure(self.tiles.point_of(cells) + to_sample)[0]
+        better = (at_sample > best[thin]) & (at_cells(measured.clearance)[thin] > 0)
+        offset[thin] = np.where(better, to_sample, offset[thin])
+        best[thin] = np.where(better, at_sample, best[thin])
         best *= ROUND_DOWN_32
         is_node = (best >= required) & (self.low_support.data[slots] < 1)
         moved = self.offset.write(slots, offset * is_node)
         return moved | self.clearance.write(slots, best * is_node)
-
-
-def climb_to_ridge(
-    query: DistanceQuery,
-    points: np.ndarray,
-    clearance: np.ndarray,
-    uphill: np.ndarray,
-    stride: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Move up to `stride` away from the nearest edge, stopping midway to the opposite one.
-
-    A driven track or a tight door is narrower than a cell, so a plain lattice would miss it.
-    """
-    far, far_uphill, _ = query.measure(points + stride * uphill)
-    from_opposite = far * far_uphill - stride * uphill
-    closing = np.maximum(2 * (clearance - dot(uphill, from_opposite)), 1e-12)
-    ridge = ((np.abs(from_opposite) ** 2 - clearance**2) / closing).clip(0, stride)
-    on_ridge = far.copy()
-    short = ridge < NEARLY * stride
-    on_ridge[short] = query.measure(points[short] + ridge[short] * uphill[short])[0]
-    moved = np.where(on_ridge > far, ridge, stride)
-    reached = np.maximum(on_ridge, far)
-    return moved * uphill * (reached > clearance), np.maximum(reached, clearance)

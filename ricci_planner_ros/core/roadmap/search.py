@@ -43,7 +43,7 @@ def search(coarse: CoarseGraph, start: int, goals: np.ndarray) -> np.ndarray | N
     goal, sink = int(goals[reachable[0]]), int(local[reachable[0]])
     corridor = backtrack(previous, sink)
     randers = fine.metric.randers
-    if randers and randers.varies_finely:
+    if fine.metric.density.in_use or (randers and randers.varies_finely):
         to_go = dijkstra(graph.T.tocsr(), indices=sink, limit=cost[sink])
         corridor += np.flatnonzero(cost + to_go <= RIVALS * cost[sink]).tolist()
     slots = distinct(coarse.slot[rows[corridor]])

@@ -28,6 +28,7 @@ def shortcut(fine: FineGraph, cells: np.ndarray) -> np.ndarray:
     """The cheapest polyline made of parts of a chain of cells and of proven chords."""
     margins, tiles = fine.margins, fine.tiles
     randers, rules = fine.metric.randers, fine.metric.rules
+    density = fine.metric.density
     nodes = fine.nodes.at(cells)
     count = min(len(cells) // LEAST_STRIDE + 1, MOST_ANCHORS // (2 if randers else 1))
     if count < 2:
@@ -35,6 +36,7 @@ def shortcut(fine: FineGraph, cells: np.ndarray) -> np.ndarray:
     anchors = np.arange(count) * (len(cells) - 1) // (count - 1)
     steps = nodes[1:] - nodes[:-1]
     costs = np.abs(steps) * fine.cost_per_metre.flat[cells[1:]]
+    costs *= density.factor(nodes[1:], steps)
     if randers:
         costs *= randers.cost_factor(nodes[1:] - steps / 2, steps)
     along = np.concatenate([[0], costs.cumsum()])[anchors].tolist()
@@ -52,9 +54,10 @@ def shortcut(fine: FineGraph, cells: np.ndarray) -> np.ndarray:
     is_open = fine.nodes.clearance.flat[index] >= margins.required + slack
     usable = np.bincount(chord, ~is_open) == 0
     rates = fine.cost_per_metre.flat[index].astype(float)
+    kept = np.flatnonzero(usable[chord])
+    middles, strides = points[kept], steps[chord[kept]]
+    rates[kept] *= density.along(middles - strides / 2, strides)
     if randers and rules:
-        kept = np.flatnonzero(usable[chord])
-        middles, strides = points[kept], steps[chord[kept]]
         rates[kept] *= randers.cost_factor(middles, strides)
         usable[chord[kept[~rules.allows(middles - strides / 2, strides, EDGE_MARGIN)]]] = False
     costs = np.where(usable, np.bincount(chord, rates) * np.abs(steps), np.inf)

@@ -12,6 +12,7 @@ from .tf_buffer import Edge, Transform
 SUFFIXES = (".bag", ".mcap", ".db3")
 POSE_TYPES = ("Odometry", "PoseStamped", "PoseWithCovarianceStamped")
 TF_TYPES = ("TFMessage", "tfMessage")
+MAP_UPDATE = "std_msgs/Header header\nint32 x\nint32 y\nuint32 width\nuint32 height\nint8[] data"
 
 
 def is_bag(path: Path) -> bool:
@@ -52,7 +53,7 @@ class Bag:
 def open_bag(path: Path) -> Iterator[Bag]:
     with needs_extra("bags", "reading a bag"):
         from rosbags.highlevel import AnyReader
-        from rosbags.typesys import Stores, get_typestore
+        from rosbags.typesys import Stores, get_types_from_msg, get_typestore
     if path.name == "metadata.yaml":
         path = path.parent
     if path.is_dir() and not (path / "metadata.yaml").exists():
@@ -61,7 +62,9 @@ def open_bag(path: Path) -> Iterator[Bag]:
         raise InputError(f"a bag's name must end in lower case: rename it to {path.suffix.lower()}")
     with _reporting_damage():
         # Bags from before Iron hold no message definitions. The types read here never changed.
-        reader = AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE))
+        types = get_typestore(Stores.ROS2_HUMBLE)
+        types.register(get_types_from_msg(MAP_UPDATE, "map_msgs/msg/OccupancyGridUpdate"))
+        reader = AnyReader([path], default_typestore=types)
         reader.open()
     try:
         yield Bag(reader)

@@ -110,9 +110,11 @@ def choose_columns(
         raise InputError("--columns names the same column for x and y")
     numeric = {role: chosen[role] for role in ROLES if role in chosen and role != "id"}
     if len(numeric) > 2 and not options.track:
-        raise InputError("height and cost belong to a track: add --track if rows are in order")
+        raise InputError(
+            "height, cost and time belong to a track: add --track if rows are in order"
+        )
     scales = [
-        1.0 if role == "cost" or not names else _scale(names[column], units[column])
+        1.0 if role in ("cost", "time") or not names else _scale(names[column], units[column])
         for role, column in numeric.items()
     ]
     frames = [c for c, name in enumerate(names) if _is_frame(split_name(name)[0])]

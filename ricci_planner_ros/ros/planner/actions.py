@@ -15,6 +15,7 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from ...core import errors
+from ...core.geometry import from_xy
 from ...core.plan import Plan, with_yaw
 from ..distros import goals_of, set_error
 from ..transforms import TransformError
@@ -163,12 +164,14 @@ class PlanningAction:
         if request.use_start:
             start = context.poses.to_global(request.start, "the start")[:2]
         else:
-            start = context.poses.current().planar[:2]
+            start = context.aligned(context.poses.current())
         legs: list[Plan] = []
         for goal in goals:
             measured = not (legs or request.use_start) and context.pose_is_trusted
             legs.append(session.plan(start, goal[:2], measured, withdrawn))
             start = tuple(legs[-1].points[-1])
+        if not request.use_start:
+            context.recorder.follow(from_xy(np.vstack([leg.points for leg in legs])))
         return legs, goals[-1][2]
 
 

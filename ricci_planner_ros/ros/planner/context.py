@@ -10,11 +10,14 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from std_msgs.msg import Header
 
+from ...core.geometry import Rigid
 from ...core.planner import Planner
+from ...core.recording.recorder import Recorder
+from ...core.trust import TrustSettings
 from ..parameters import Parameters
-from ..poses import PoseSettings, PoseSource
+from ..poses import PoseSettings, PoseSource, RobotPose
 from .path_pool import PathPool
-from .settings import OperationSettings, RoleSettings
+from .settings import OperationSettings, RoleSettings, SourceSettings
 from .worker import Worker
 
 
@@ -28,7 +31,7 @@ class Health:
 
 
 class Context:
-    """`planner` and `paths` belong to the worker's thread."""
+    """`planner`, `recorder` and `paths` belong to the worker's thread."""
 
     def __init__(self, node: Node, parameters: Parameters, planner: Planner) -> None:
         self.node, self.planner, self.log = node, planner, node.get_logger()
@@ -37,12 +40,22 @@ class Context:
         self.health = Health()
         self.paths = PathPool()
         self.active = False
-        self.pose_is_trusted = True
-        self.scanned = -float("inf")  # s, when the last usable scan was taken
+        self.paused = False
+        height = parameters.get(SourceSettings).record_height
+        self.recorder = Recorder(planner, parameters.get(TrustSettings), height=height)
         self.on_pose: Callable[[Any], None] = lambda pose: None
         self.poses = PoseSource(node, parameters.get(PoseSettings), lambda pose: self.on_pose(pose))
         self.worker = Worker(node)
         self._undo: list[Callable[[], object]] = [self.poses.destroy]
+
+    @property
+    def pose_is_trusted(self) -> bool:
+        return not (self.paused or self.recorder.doubt(self.poses.now()))
+
+    def aligned(self, pose: RobotPose) -> tuple[float, float]:
+        """Where the robot is by its scans, if they match a map, or else by its localiser."""
+        alignment = self.recorder.alignment(self.poses.now()) or Rigid()
+        return alignment.of_pose(pose.planar)[:2]
 
     def header(self) -> Header:
         stamp = self.node.get_clock().now().to_msg()

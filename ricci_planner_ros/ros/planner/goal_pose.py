@@ -10,30 +10,27 @@ from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from rclpy.time import Time
 
-from ...control.navigator import STOP, Navigator, Outcome
+from ...control.navigator import Outcome
+from ...control.pilot import Pilot
 from ...core.errors import InputError
 from ..messages import LATCHED, nanoseconds, status_values, to_status
 from .context import Context
-from .sample_inputs import SampleInputs
 from .visualization import Visualization
 
 WATCH_PERIOD = 0.2  # s of wall time
 ANSWER_TIME = 2.0  # s of wall time for the controller to report on a path
-LASER_SILENCE = 2.0  # s without a scan, after which the robot counts as having no laser
 LEVELS = {Outcome.WAITING: DiagnosticStatus.WARN, Outcome.REFUSED: DiagnosticStatus.ERROR}
 
 
 class GoalPoseServer:
     """Every method runs on the worker."""
 
-    def __init__(
-        self, context: Context, visualization: Visualization, inputs: SampleInputs
-    ) -> None:
-        self._context, self._visualization, self._inputs = context, visualization, inputs
-        self._navigator: Navigator | None = None
+    def __init__(self, context: Context, visualization: Visualization) -> None:
+        self._context, self._visualization = context, visualization
+        self._pilot: Pilot | None = None
         self._goal_stamp = 0
         self._last_stamp = 0  # ns; each path's stamp is its name, so no two may be equal
-        self._sent: deque[int] = deque(maxlen=20)  # stamps of this navigator's latest paths
+        self._sent: deque[int] = deque(maxlen=20)  # stamps of this pilot's latest paths
         self._drive: tuple[str, str] = ("", "")  # the controller's news of the last of them
         self._answer_due = math.inf  # s, monotonic
         self._reported: tuple[object, ...] = ()
@@ -49,9 +46,9 @@ class GoalPoseServer:
         self._report(None, "no goal yet")
 
     def cancel(self, reason: str) -> bool:
-        if not (self._navigator and self._navigator.active):
+        if not (self._pilot and self._pilot.navigator.active):
             return False
-        self._act(self._navigator, self._navigator.end(Outcome.CANCELLED, reason))
+        self._act(self._pilot, self._pilot.end(Outcome.CANCELLED, reason))
         return True
 
     def _take_goal(self, message: PoseStamped) -> None:
@@ -66,7 +63,7 @@ class GoalPoseServer:
             self._report(Outcome.REFUSED, str(error))
             return
         self._goal_stamp, self._reported = nanoseconds(message.header.stamp), ()
-        self._navigator = Navigator(context.planner, goal, context.operation.goal_patience)
+        self._pilot = Pilot(context.recorder, goal, context.operation.goal_patience)
         self._sent.clear()
         self._drive, self._answer_due = ("", ""), math.inf
         self._watch.reset()
@@ -85,22 +82,19 @@ class GoalPoseServer:
             self._update()
 
     def _update(self) -> None:
-        navigator, context = self._navigator, self._context
-        if not (navigator and navigator.active):
+        pilot, context = self._pilot, self._context
+        if not (pilot and pilot.navigator.active):
             self._watch.cancel()
             return
+        navigator = pilot.navigator
         now, began, plan = context.poses.now(), time.monotonic(), navigator.plan
         if plan is None and context.worker.has_background_work:
-            self._act(
-                navigator, navigator.end(Outcome.WAITING, "new samples are still being learned")
-            )
+            self._act(pilot, pilot.end(Outcome.WAITING, "new samples are still being learned"))
             return
         try:
             pose = context.poses.current()
-            if doubt := self._inputs.doubt:
-                raise InputError(doubt)
         except InputError as error:
-            self._act(navigator, navigator.wait(now, str(error)))
+            self._act(pilot, pilot.wait(now, str(error)))
             return
         (state, reason), self._drive = self._drive, ("", "")
         if began > self._answer_due:  # Discovery may not have been done when the path was sent.
@@ -109,31 +103,30 @@ class GoalPoseServer:
                 "it did not answer; is it running?",
                 math.inf,
             )
-        poses = navigator.update(
+        poses = pilot.update(
             now,
-            (pose.x, pose.y),
+            pose.planar,
             drive_ended=reason if state in ("rejected", "failed") else "",
             arrived=state == "arrived",
-            has_laser=now - context.scanned < LASER_SILENCE,
             trusted=context.pose_is_trusted,
         )
-        self._act(navigator, poses)
+        self._act(pilot, poses)
         if navigator.plan is not plan and navigator.plan is not None:
             context.note_planning(began)
             whole = context.paths.fill(navigator.plan.poses(navigator.goal[2]), context.header())
             self._visualization.show_plan(whole, [navigator.plan])
 
-    def _act(self, navigator: Navigator, poses: np.ndarray | None) -> None:
+    def _act(self, pilot: Pilot, poses: np.ndarray | None) -> None:
         if poses is not None:
             header = self._context.header()
             self._last_stamp = max(nanoseconds(header.stamp), self._last_stamp + 1)
             header.stamp = Time(nanoseconds=self._last_stamp).to_msg()
             self._answer_due = math.inf
-            if poses is not STOP:
+            if len(poses):
                 self._answer_due = time.monotonic() + ANSWER_TIME
                 self._sent.append(self._last_stamp)
             self._waypoints.publish(self._context.paths.fill(poses, header))
-        self._report(navigator.state, navigator.reason)
+        self._report(pilot.navigator.state, pilot.reason)
 
     def _report(self, state: Outcome | None, reason: str) -> None:
         if self._reported == (self._goal_stamp, state, reason):

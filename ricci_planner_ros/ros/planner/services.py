@@ -60,7 +60,7 @@ class Services:
     def _collect(self, request: Any, response: Any) -> Any:
         response.message = UNCONFIGURED
         if session := self._session():
-            session.inputs.pause(not request.data)
+            session.context.paused = not request.data
             response.success, response.message = True, session.inputs.status or "collecting"
         return response
 
@@ -95,7 +95,7 @@ def _invalid(session: Session, request: Any) -> list[int]:
     xy = [(stamped.pose.position.x, stamped.pose.position.y) for stamped in request.path.poses]
     path = place(context.poses, request.path.header, from_xy(xy, "the path"), "the path")
     robot = context.poses.latest()
-    from_robot = np.abs(path - complex(robot.x, robot.y)) if robot else np.full(len(path), np.inf)
+    from_robot = np.abs(path - (complex(*context.aligned(robot)) if robot else np.inf))
     first = int(from_robot.argmin())
     ahead = to_xy(path[first:][arc_lengths(path[first:]) <= lookahead_of(request)])
     invalid = first + planner.invalid_points(ahead, need_proof=not session.returns_unproven)

@@ -1,5 +1,6 @@
 """All that exists while the planner node is configured."""
 
+import math
 import statistics
 import time
 import warnings
@@ -17,6 +18,7 @@ from ..parameters import Parameters
 from .context import Context
 from .goal_pose import GoalPoseServer
 from .obstacles import ObstacleInput
+from .robot_inputs import RobotInputs
 from .sample_inputs import SampleInputs
 from .settings import SourceSettings
 from .storage import Storage
@@ -32,13 +34,12 @@ class Session:
         self.context = context = Context(node, parameters, planner)
         try:
             self.storage = Storage(context, parameters.get(SourceSettings))
-            self.inputs = SampleInputs(context, parameters)
+            self.inputs = RobotInputs(context, parameters)
+            SampleInputs(context, parameters.get(SourceSettings))
             self.visualization = Visualization(context)
             self._obstacles = ObstacleInput(context)
             drives = context.role.use_goal_pose
-            self._goal_pose = (
-                GoalPoseServer(context, self.visualization, self.inputs) if drives else None
-            )
+            self._goal_pose = GoalPoseServer(context, self.visualization) if drives else None
         except Exception:
             context.close()
             raise
@@ -86,6 +87,7 @@ class Session:
 
     def close(self) -> None:
         self.context.close()
+        self.inputs.close()
         self.storage.close()
 
     def _upkeep(self) -> None:
@@ -100,6 +102,13 @@ class Session:
         )
         context.warn("full", full if samples.declined else "")
         self._diagnostics.publish(DiagnosticArray(header=context.header(), status=[self._status()]))
+
+    def _localiser_error(self) -> str:
+        context = self.context
+        pose, matched = context.poses.latest(), context.recorder.alignment(context.poses.now())
+        return (
+            f"{math.dist(context.aligned(pose), pose.planar[:2]):.2f}" if pose and matched else ""
+        )
 
     def _status(self) -> DiagnosticStatus:
         context, planner, health = self.context, self.context.planner, self.context.health
@@ -120,7 +129,10 @@ class Session:
             "last planning time (ms)": f"{times[-1]:.1f}",
             "median planning time (ms)": f"{statistics.median(times):.1f}",
             "pose age (s)": f"{age:.2f}",
-            "localisation jumps": self.inputs.track.jumps,
+            "remembered wall points": len(planner.walls),
+            "localiser's error by the map (m)": self._localiser_error(),
+            "localisation jumps": context.recorder.jumps,
+            **{f"held back: {what}": n for what, n in context.recorder.held_back.items()},
             "last refusal": health.last_refusal,
         }
         summary = " ".join(problems) or ("active" if context.active else "inactive")

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from ...core.errors import InputError
-from ...core.memory.jump_filter import TrustSettings
 from ...core.schema import Checked, setting
 from ...core.settings import Settings
 from ...core.shapes import Disc, Polygon
+from ...core.trust import TrustSettings
 from ..poses import PoseSettings
 from ..scans import LaserSettings
 
@@ -41,6 +41,9 @@ class SourceSettings(Checked):
         "Unset: the robot's.",
         "m", 0.02, 5.0,
     )  # fmt: skip
+    use_map: bool = setting(
+        True, "If there is a map topic, take its walls as hard limits and check scans against it."
+    )
     seed_from_map: bool = setting(False, "Learn the free cells of the first message on map.")
     record_height: bool = setting(
         False, "Learn heights from the poses' z. Only for a localiser that measures it in 3-D."

@@ -86,6 +86,7 @@ class Storage:
         before = self._planner.sample_count
         backup = self._file.back_up(self._planner.memory())
         change()
+        self._context.recorder.live_map.reapply()
         if self._has_news:
             self._start_saving().exception()
         return f"{self._planner.sample_count} of {before} samples remain; the backup is {backup}"

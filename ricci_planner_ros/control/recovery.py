@@ -1,0 +1,85 @@
+"""Small, safe moves that may settle localisation or clear an obstacle that is not there."""
+
+import cmath
+import math
+
+import numpy as np
+
+from ..core.errors import GoalBlocked, Obstructed, PlanningError
+from ..core.geometry import arc_lengths, from_xy, pair, to_xy
+from ..core.obstacles.scan_polygon import ScanPolygon
+from ..core.planner import Planner
+from ..core.scan import Scan
+from .kinematics import Pose
+
+TURN = 2.5  # rad; under half a turn, so that the controller goes the way that is meant
+# In robot radii:
+SIDESTEP = 2.5
+STAND_OFF = 4.0  # from a thing that is to be looked at
+WAYS = np.exp(1j * np.linspace(0, math.tau, 24, endpoint=False))
+PROBES = np.linspace(0, 1, 11)  # along a sidestep
+
+
+def turn_on_the_spot(pose: Pose, scan: Scan, radius: float) -> np.ndarray | None:
+    """It sweeps only the robot's own disc, so it is safe wherever the robot really is."""
+    if (np.abs(scan.hits() - scan.centre) < radius).any():
+        return None
+    return np.array([(pose[0], pose[1], pose[2] + TURN)])
+
+
+def sidestep(planner: Planner, pose: Pose, scan: Scan, located: bool) -> np.ndarray | None:
+    """The roomiest short, straight move that this very scan proves free.
+
+    A robot that is not `located` cannot tell where a keep-out or a rule of direction holds.
+    """
+    settings, model = planner.settings, planner.model
+    if (
+        settings.one_way
+        or settings.max_slope is not None
+        or (model.obstacles.shapes and not located)
+    ):
+        return None
+    here, radius = complex(*pose[:2]), settings.robot_radius
+    lines = here + WAYS[:, None] * PROBES * SIDESTEP * radius
+    polygon = ScanPolygon(scan, settings)
+    rims = (lines[:, :, None] + radius * WAYS).reshape(len(WAYS), -1)
+    seen = polygon.raytrace_clear(rims.ravel()).reshape(rims.shape) | (
+        np.abs(rims - here) <= 1.5 * radius
+    )
+    things = np.concatenate(
+        [polygon.hits, model.obstacles.near(lines.ravel(), radius, polygon.hits)]
+    )
+    room = np.abs(lines[:, :, None] - things).min(axis=2, initial=math.inf)
+    safe = seen.all(axis=1) & (room[:, 1:].min(axis=1) >= np.minimum(room[:, 0], 1.1 * radius))
+    safe &= ~model.obstacles.contain(lines[:, -1])
+    if located:  # A laser sees no stairwell, so stay on known ground where there is any.
+        known = [not len(planner.invalid_points(to_xy(line[-3:]))) for line in lines]
+        safe &= known if (safe & known).any() else safe
+    if not safe.any():
+        return None
+    best = np.flatnonzero(safe)[room[safe, -1].argmax()]
+    return np.column_stack([to_xy(lines[best]), np.full(len(PROBES), cmath.phase(WAYS[best]))])
+
+
+def viewpoint(planner: Planner, pose: Pose, goal: Pose, refusal: PlanningError) -> Pose | None:
+    """A place on known ground from which to see whether an obstacle is still there."""
+    stand_off = STAND_OFF * planner.settings.robot_radius
+    if isinstance(refusal, Obstructed) and refusal.gap:
+        target, short_by = complex(*refusal.gap[1]), stand_off / 2
+        places = np.array([complex(*refusal.gap[0])])
+    elif isinstance(refusal, GoalBlocked):
+        target, short_by = complex(*goal[:2]), 0.0
+        places = target + stand_off * WAYS[::3]
+    else:
+        return None
+    for place in places[np.abs(places - complex(*pose[:2])).argsort()]:
+        try:
+            plan = planner.plan(pose[:2], pair(place), start_is_measured=True, certified_only=True)
+        except PlanningError:
+            continue
+        if plan.length < stand_off:
+            return None
+        path = from_xy(plan.points)
+        stop = path[arc_lengths(path) <= plan.length - short_by + 1e-9][-1]
+        return *pair(stop), cmath.phase(target - stop)
+    return None

@@ -1,0 +1,213 @@
+"""Remembered walls: the places that the laser keeps striking."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import distinct
+from ..geometry import NO_POINTS, to_xy, tree_of
+from ..grid.tiles import Tiles, cells_where, slot_of
+from ..grid.undo import UndoLog
+from ..obstacles.scan_polygon import ScanPolygon
+
+# In robot radii:
+WALL_PITCH = 0.25
+MEMORY = 1000.0  # driven within sight of a cell, after which older evidence fades
+THINNEST = 0.1  # beams further apart than this can pass either side of a table leg
+SETTLED = 0.04  # a wall's point is moved only once its mean has moved this far
+
+WALL_SHARE = 0.15  # of the scans that reach a cell; fewer strikes than this are pose error
+OPAQUE, OPACITY_STEP = 0.3, 0.02  # shares; a cell repels paths no more for being struck more
+PERSISTS_AFTER = 1.5  # s; a walking person has left any one spot well before this
+LONGEST_STREAK = 10.0  # scans
+HEAD_ON = math.radians(2)  # from the bearing at which glass echoes
+WALL_COLUMNS = 5  # saved: struck, passed, streak, whether it is glass, and that bearing
+
+
+class View(NamedTuple):
+    """The cells that have been struck, within reach of one scan."""
+
+    cells: np.ndarray
+    points: np.ndarray
+    is_wall: np.ndarray
+    passed: np.ndarray  # whether the scan saw through each
+    to_hit: np.ndarray  # m from each that it saw through to its nearest hit; else inf
+
+
+class Walls:
+    """Each cell counts the scans that struck it and those that passed, weighted by the distance
+    driven. Pose error smears a wall, and these slow counts find its middle. Beside them runs a
+    quick *streak*, which lets a wall go once scans pass it with no hit nearby to excuse them.
+    """
+
+    def __init__(self, body_radius: float) -> None:
+        self._radius, self.tiles = body_radius, (tiles := Tiles(WALL_PITCH * body_radius))
+        self._struck, self._passed = tiles.cell_layer(np.float32), tiles.cell_layer(np.float32)
+        self._mean = tiles.cell_layer(np.complex64)  # of the strikes, in m from the lattice point
+        self._shown = tiles.cell_layer(np.complex64)  # the same, held still while it barely moves
+        self._streak = tiles.cell_layer(np.float16)
+        self._first = tiles.cell_layer(np.float32)  # s after `_epoch`, when it was first struck
+        self._persistent, self._is_wall = tiles.cell_layer(bool), tiles.cell_layer(bool)
+        self._glass = tiles.cell_layer(np.float16, np.nan)  # rad, the bearing at which it echoes
+        self._opacity = tiles.cell_layer(np.uint8)  # the struck share, in OPACITY_STEPs
+        layers = (
+            self._struck, self._passed, self._mean, self._shown, self._streak, self._first,
+            self._persistent, self._is_wall, self._glass, self._opacity,
+        )  # fmt: skip
+        self.undo = UndoLog(tiles, lambda: layers)
+        self.revision = 0
+        self._epoch: float | None = None
+        self._changed, self._shaded = tiles.tile_layer(bool), tiles.tile_layer(bool)
+
+    def points(self) -> np.ndarray:
+        return self._within(self.tiles.slots)
+
+    def near(self, places: np.ndarray, distance: float) -> np.ndarray:
+        """Wall points that include every one within `distance` of the places."""
+        if self.tiles.count == 1:
+            return NO_POINTS
+        return self._within(self.tiles.near(places, distance + self.tiles.pitch))
+
+    def opacity_near(self, places: np.ndarray, distance: float) -> tuple[np.ndarray, np.ndarray]:
+        """Cells near the places, walls or not, and each one's area times its struck share."""
+        slots = self.tiles.near(places, distance + self.tiles.pitch)
+        index = cells_where(slots, self._opacity.data[slots])
+        return self.tiles.point_of(index), self._opacity.flat[
+            index
+        ] * OPACITY_STEP * self.tiles.pitch**2
+
+    def view(self, polygon: ScanPolygon, reach: float) -> View:
+        slots = self.tiles.about(polygon.scan.origin, reach)
+        index = cells_where(slots, self._struck.data[slots])
+        points = self.tiles.point_of(index) + self._mean.flat[index]
+        passed = polygon.raytrace_clear(points)
+        askew = np.angle(points - polygon.scan.origin) - self._glass.flat[index]
+        passed &= ~(np.abs(np.sin(askew)) > HEAD_ON)
+        to_hit = np.full(len(index), np.inf)
+        to_hit[passed] = tree_of(polygon.hits).query(to_xy(points[passed]))[0]
+        return View(index, points, self._is_wall.flat[index], passed, to_hit)
+
+    def count_passes(
+        self, view: View, polygon: ScanPolygon, weight: float, gone_beyond: float
+    ) -> tuple[np.ndarray, float]:
+        """Count a scan against the cells that it saw through.
+
+        Those with no hit within `gone_beyond` metres lose some of their streak. Returns the wall
+        points that went that way, and the most metres of driving that any of them had witnessed.
+        """
+        index, points = view.cells[view.passed], view.points[view.passed]
+        if not len(index):
+            return NO_POINTS, 0.0
+        self.undo.protect(slot_of(index))
+        gap = polygon.beam_gap(points)
+        self._passed.flat[index] += weight * np.minimum(self.tiles.pitch / gap, 1)
+        unexcused = view.to_hit[view.passed] > gone_beyond
+        self._streak.flat[index] -= unexcused * np.minimum(THINNEST * self._radius / gap, 1)
+        gone = self._streak.flat[index] <= 0
+        was_wall = gone & self._is_wall.flat[index]
+        witnessed = float(self._struck.flat[index[was_wall]].max(initial=0))
+        for layer in (self._struck, self._passed, self._streak, self._persistent, self._glass):
+            layer.flat[index[gone]] = layer.fill
+        self._judge(index)
+        return points[was_wall], witnessed
+
+    def count_strikes(
+        self, hits: np.ndarray, like: np.ndarray, is_new: np.ndarray, weight: float, time: float
+    ) -> None:
+        """`like` is the wall cell that each hit may have strayed from, or 0. A hit that `is_new` is
+        known to be no stray, so the scans that passed its cell before do not count against it."""
+        if not len(hits):
+            return
+        self._epoch = time if self._epoch is None else self._epoch
+        index, first, cell = np.unique(
+            self._make_cells(hits), return_index=True, return_inverse=True
+        )
+        like, struck = like[first], self._struck.flat[index]
+        fresh = struck == 0
+        # A stray hit beside an old wall starts with all the scans that did not strike there.
+        history = self._struck.flat[like] + self._passed.flat[like]
+        passed = np.where(fresh, history, self._passed.flat[index])
+        self._passed.flat[index] = passed * ~is_new[first]
+        offset = hits - self.tiles.point_of(index)[cell]
+        mean = (np.bincount(cell, offset.real) + 1j * np.bincount(cell, offset.imag)) / np.bincount(
+            cell
+        )
+        self._mean.flat[index] += (mean - self._mean.flat[index]) * weight / (struck + weight)
+        self._struck.flat[index] += weight
+        self._streak.flat[index] = np.minimum(self._streak.flat[index] + 1, LONGEST_STREAK)
+        self._first.flat[index[fresh]] = time - self._epoch
+        self._persistent.flat[index] |= (
+            np.abs(time - self._epoch - self._first.flat[index]) >= PERSISTS_AFTER
+        )
+        self._judge(index)
+
+    def add_glass(self, points: np.ndarray, bearings: np.ndarray) -> None:
+        rows = np.zeros((len(points), WALL_COLUMNS))
+        rows[:] = self._radius, 0, LONGEST_STREAK, 1, 0
+        rows[:, -1] = bearings
+        self.add(points, rows)
+
+    def add(self, points: np.ndarray, rows: np.ndarray) -> None:
+        """Add rows of `export` to what is known."""
+        if not len(points):
+            return
+        index = self._make_cells(points)
+        struck, passed, streak, is_glass, bearing = rows.T
+        np.add.at(self._struck.flat, index, struck)
+        np.add.at(self._passed.flat, index, passed)
+        self._mean.flat[index] = points - self.tiles.point_of(index)
+        self._streak.flat[index] = np.maximum(self._streak.flat[index], streak)
+        self._glass.flat[index[is_glass > 0]] = bearing[is_glass > 0]
+        self._persistent.flat[index] = True
+        self._judge(distinct(index))
+
+    def export(self) -> tuple[np.ndarray, np.ndarray]:
+        index = np.flatnonzero(self._persistent.data[: self.tiles.count])
+        glass = self._glass.flat[index]
+        counts = (layer.flat[index] for layer in (self._struck, self._passed, self._streak))
+        rows = np.column_stack([*counts, np.isfinite(glass), np.nan_to_num(glass)])
+        return self.tiles.point_of(index) + self._mean.flat[index], rows
+
+    def roll_back(self, checkpoint: int) -> None:
+        slots = self.undo.slots_since(checkpoint)
+        self._changed.data[slots] = self._shaded.data[slots] = True
+        self.undo.roll_back(checkpoint)
+        self.revision += 1
+
+    def take_changes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The centres of the tiles whose walls, and whose opacity, changed since the last call."""
+        changed, shaded = (np.flatnonzero(layer.data) for layer in (self._changed, self._shaded))
+        self._changed.data[changed] = self._shaded.data[shaded] = False
+        return self.tiles.centres(changed), self.tiles.centres(shaded)
+
+    def _within(self, slots: np.ndarray) -> np.ndarray:
+        index = cells_where(slots, self._is_wall.data[slots])
+        return self.tiles.point_of(index) + self._shown.flat[index]
+
+    def _make_cells(self, points: np.ndarray) -> np.ndarray:
+        """The points' cells, ready to be written."""
+        keys = distinct(self.tiles.key_of(*self.tiles.cell_of(points)))
+        if len(missing := keys[self.tiles.find(keys) == 0]):
+            self.tiles.create(missing)
+        index = self.tiles.index_of(points)
+        self.undo.protect(slot_of(index))
+        return index
+
+    def _judge(self, index: np.ndarray) -> None:
+        struck, passed = self._struck.flat[index], self._passed.flat[index]
+        fading = np.minimum(MEMORY * self._radius / np.maximum(struck + passed, 1e-9), 1)
+        self._struck.flat[index], self._passed.flat[index] = struck * fading, passed * fading
+        is_wall = self._persistent.flat[index] & (struck > WALL_SHARE * (struck + passed))
+        moved = np.abs(self._mean.flat[index] - self._shown.flat[index]) > SETTLED * self._radius
+        changed = index[(is_wall != self._is_wall.flat[index]) | is_wall & moved]
+        self._is_wall.flat[index], self._shown.flat[changed] = is_wall, self._mean.flat[changed]
+        self._changed.data[slot_of(changed)] = True
+        share = (
+            np.minimum(struck / np.maximum(struck + passed, 1e-9), OPAQUE)
+            * self._persistent.flat[index]
+        )
+        shaded = np.abs(share / OPACITY_STEP - self._opacity.flat[index]) >= 1 - 1e-3
+        self._opacity.flat[index[shaded]] = np.rint(share[shaded] / OPACITY_STEP)
+        self._shaded.data[slot_of(index[shaded])] = True
+        self.revision += bool(len(changed) or shaded.any())

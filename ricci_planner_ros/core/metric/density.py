@@ -1,0 +1,170 @@
+"""The kernel density of what was driven, as a cost that draws paths to its ridges.
+
+Pose error spreads the passes of a route, and their ridge is where the route really runs.
+"""
+
+import math
+from functools import partial
+
+import numpy as np
+from scipy.ndimage import maximum_filter
+
+from ..arrays import distinct, ragged
+from ..grid.tiles import at_cells, batches, slot_of
+from ..grid.window import CORNERS_ONLY, WIDEST_WINDOW, Window, widest_windows
+from ..memory.passes import AXES, ROUTE_REACH, Passes, nearest_axis
+from ..memory.samples import Samples
+
+# In robot radii:
+BANDWIDTH = 0.5
+COMPARED_WITHIN = 1.5  # a place's density is compared with the highest this near
+VALLEY_WITHIN = 2.5  # a valley has higher ground this near on both sides
+
+PLATEAU = 0.95  # of the highest density nearby; the lattice alone makes a ridge vary this much
+POWER = 4  # a metre costs the relative density to the minus this
+DEAREST = 500.0
+VALLEY = 0.6  # of the lower side, and of the highest nearby in every heading
+FEW_PASSES = 4.0  # through a cell; they are too few to say which axes are in use
+USUAL_AXIS = 0.15  # share of a busier cell's passes
+ONE_PASS = 0.45  # of a pass falls to its nearest axis, at least
+HABIT_FROM = 3.0  # passes that make a route taught
+PREMIUMS = np.array([1.0, 1.5, 2.0, 3.0, 5.0, 8.0])  # steps, so that one more pass seldom rebuilds
+PREMIUM_A_PASS = 0.5
+
+
+class Density:
+    """A metre's cost factor in each cell and along each axis; inf in a valley between two routes,
+    which is where pose error or a padded radius makes floor out of a wall.
+
+    On floor that a scan, a map or unordered samples vouch for, it is at most a *premium* that grows
+    with the passes taught nearby.
+    """
+
+    def __init__(self, passes: Passes, samples: Samples) -> None:
+        self._passes, self._samples, self.tiles = passes, samples, passes.tiles
+        self._cells = samples.body_radius / self.tiles.pitch  # in a robot radius
+        blur = min(round(2 * BANDWIDTH * self._cells), WIDEST_WINDOW.border // 2)
+        self._reach = min(round(VALLEY_WITHIN * self._cells), WIDEST_WINDOW.border - blur)
+        self._window = Window(self._reach)
+        apart = np.arange(WIDEST_WINDOW.side)
+        apart = apart[WIDEST_WINDOW.border - self._reach :][: self._window.side, None] - apart
+        kernel = np.exp(-0.5 * (apart / (BANDWIDTH * self._cells)) ** 2) * (np.abs(apart) <= blur)
+        # Scaled so that one straight pass peaks at 1.
+        self._kernel = (kernel / np.sqrt(kernel[0].sum() * self.tiles.pitch)).astype(np.float32)
+        self._extra = self.tiles.cell_layer(np.float16, columns=AXES)  # the factor, less 1
+        self.least = self.tiles.corner_layer(np.float16)  # the log of the least factor of any axis
+        self.passes = self.tiles.cell_layer(np.float16)  # the density itself
+        self._premium = self.tiles.tile_layer(np.uint8)  # which of PREMIUMS
+        self.in_use = False
+
+    def factor(self, points: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        if not self.in_use:
+            return np.ones(points.shape)
+        return 1 + self._extra.flat[
+            self.tiles.index_of(points) * AXES + nearest_axis(steps)
+        ].astype(float)
+
+    def of_cells(self, index: np.ndarray) -> np.ndarray:
+        """(…, AXES) factors."""
+        return 1 + self._extra.data.reshape(-1, AXES)[index].astype(np.float32)
+
+    def along(self, starts: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """The mean factor over each step, probed finely enough to miss no valley."""
+        if not self.in_use or not len(steps):
+            return np.ones(len(steps))
+        probes = np.ceil(np.abs(steps) / (self.tiles.pitch / 2)).clip(1).astype(int)
+        step, probe = ragged(probes)
+        factors = self.factor(
+            starts[step] + steps[step] * (probe + 0.5) / probes[step], steps[step]
+        )
+        return np.bincount(step, factors) / probes
+
+    def update(self, learned: np.ndarray) -> np.ndarray:
+        """`learned` are the tiles whose samples changed. Returns the tiles whose factors differ."""
+        driven = self._passes.take_changes()
+        self.in_use |= bool(len(driven))
+        if not self.in_use:
+            return driven
+        tiles, slots = self.tiles, self.tiles.ring(distinct(driven, learned))
+        near = distinct(
+            slots, tiles.near(tiles.centres(driven), ROUTE_REACH * self._samples.body_radius)
+        )
+        premium = 1 + PREMIUM_A_PASS * np.maximum(self._passes.taught_near(near) - HABIT_FROM, 0)
+        dearer = self._premium.write(near, PREMIUMS.searchsorted(premium, "right") - 1)
+        differing = [np.empty(0, int)]
+        for batch in batches(distinct(slots, tiles.ring(near[dearer]))):
+            factors, passes = self._factors(batch)
+            self.passes.write(batch, at_cells(passes).clip(max=np.finfo(np.float16).max))
+            differs = self._extra.write(batch, at_cells(factors) - 1).any(axis=(1, 2))
+            differs |= self.least.write(batch, np.log(factors.min(axis=2).clip(max=DEAREST))).any(
+                axis=1
+            )
+            differing.append(batch[differs])
+        return np.concatenate(differing)
+
+    def _factors(self, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(tiles, corners, AXES) factors, and (tiles, corners) passes."""
+        cap = self._cap(slots)
+        factors, passes = (
+            np.minimum(cap, DEAREST)[..., None].repeat(AXES, axis=2),
+            np.zeros(cap.shape),
+        )
+        metres = np.array(
+            [widest_windows(self.tiles, slots, partial(self._metres, axis)) for axis in range(AXES)]
+        )
+        driven = metres.any(axis=(0, 2, 3))
+        if driven.any():
+            by_axis = self._kernel @ metres[:, driven] @ self._kernel.T
+            total = by_axis.sum(axis=0)
+            relative = np.maximum(
+                self._relative(by_axis, ONE_PASS), self._relative(total, ONE_PASS)
+            )
+            dearness = (np.maximum(relative / PLATEAU, 1e-3) ** -POWER).clip(1, DEAREST)
+            in_valley = self._in_valley(total) & (relative.max(axis=0) < VALLEY)
+            dearness[in_valley & ~self._driven_through(slots[driven], metres[:, driven])] = np.inf
+            factors[driven] = np.minimum(np.moveaxis(dearness, 0, -1), cap[driven, :, None])
+            passes[driven] = self._inner(total)
+        return factors, passes
+
+    def _metres(self, axis: int, slots: np.ndarray) -> np.ndarray:
+        return self._passes.metres.data[slots, :, axis]
+
+    def _cap(self, slots: np.ndarray) -> np.ndarray:
+        samples, index = self._samples, Window(1).cells(self.tiles, slots)
+        stood, seen = (
+            maximum_filter(layer.flat[index] > 0, (1, 3, 3))[:, 1:-1, 1:-1].reshape(len(slots), -1)
+            for layer in (samples.unordered, samples.scanned)
+        )
+        premium = PREMIUMS[self._premium.data[slot_of(index[:, 1:-1, 1:-1])]].reshape(stood.shape)
+        return np.where(stood, 1, np.where(seen, premium, np.inf))
+
+    def _relative(self, density: np.ndarray, least_peak: float) -> np.ndarray:
+        side = 2 * min(round(COMPARED_WITHIN * self._cells), self._reach) + 1
+        highest = maximum_filter(density, (*[1] * (density.ndim - 2), side, side))
+        return self._inner(density) / np.maximum(self._inner(highest), least_peak)
+
+    def _driven_through(self, slots: np.ndarray, metres: np.ndarray) -> np.ndarray:
+        """Along which axes a valley stays open, for the sake of a quiet route between busy ones."""
+        inner = metres[(..., *WIDEST_WINDOW.inner)].reshape(*metres.shape[:2], -1)
+        total = inner.sum(axis=0)
+        visited = self._samples.radius.flat[CORNERS_ONLY.cells(self.tiles, slots)] > 0
+        return visited.reshape(total.shape) & (
+            (total <= FEW_PASSES * self.tiles.pitch) | (inner >= USUAL_AXIS * total)
+        )
+
+    def _in_valley(self, total: np.ndarray) -> np.ndarray:
+        lower_side = np.zeros_like(self._inner(total))
+        for i, j in ((1, 0), (1, 1), (0, 1), (-1, 1)):
+            distances = range(1, round(self._reach / math.hypot(i, j)) + 1)
+            sides = [
+                np.max([self._inner(total, k * way * i, k * way * j) for k in distances], axis=0)
+                for way in (1, -1)
+            ]
+            lower_side = np.maximum(lower_side, np.minimum(*sides))
+        return self._inner(total) < VALLEY * lower_side
+
+    def _inner(self, windows: np.ndarray, i: int = 0, j: int = 0) -> np.ndarray:
+        """Rows of a corner layer, from windows shifted by some cells."""
+        inner = self._window.inner[0]
+        shifted = windows[..., inner.start + i : inner.stop + i, inner.start + j : inner.stop + j]
+        return shifted.reshape(*windows.shape[:-2], -1)

@@ -1,0 +1,116 @@
+"""A run in short legs, and the rule for how much each may teach."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry import Rigid
+from ..memory.steps import StepFilter, steps_between
+from ..planner import Planner
+from ..scan import Scan
+from ..scan_check.intake import ScanReport, Verdict
+from ..trust import TrustSettings
+
+TIME, X, Y, YAW, Z, STDDEV = range(6)  # the columns of an array of poses
+NO_POSES = np.empty((0, 6))
+LASER_SILENCE = 2.0  # s without a scan, after which the robot counts as having no laser
+UNSURE = "while localisation was unsure and nothing confirmed it"
+
+
+def places_of(poses: np.ndarray) -> np.ndarray:
+    return poses[:, X] + 1j * poses[:, Y]
+
+
+@dataclass(eq=False)
+class Leg:
+    """The poses since the last leg, and the scan that ends them, if there is a laser."""
+
+    poses: np.ndarray
+    scan: Scan | None
+    stddev: float  # m, as reported at its end
+    joined: bool  # to the leg before
+    taught: bool
+    belief: int  # which of the localiser's corrections it came after
+    doubted: bool = False  # The localiser has since given up that belief.
+    vouched: bool = False  # It is believed although the localiser was unsure.
+    on_map: bool = False
+
+    @property
+    def time(self) -> float:
+        return self.scan.time if self.scan else float(self.poses[-1, TIME])
+
+
+class LegLearner:
+    """`held_back` counts the poses and scans that taught nothing, by reason."""
+
+    def __init__(self, planner: Planner, radius: float, height: bool, cost: bool) -> None:
+        self._planner, self._radius, self._height, self._cost = planner, radius, height, cost
+        self.steps = StepFilter(radius)
+        self.held_back: Counter[str] = Counter()
+        self.holding = ""  # why the last leg was held back, if it was
+        self._contradicted = -math.inf  # s, when the last scan did, if it did
+        self._last = NO_POSES  # where the track ends, if it may be continued
+
+    def learn(self, leg: Leg, trust: TrustSettings) -> ScanReport | None:
+        limit = trust.sure_limit(self._planner.settings.robot_radius)
+        limit = -math.inf if leg.doubted else math.inf if leg.vouched else limit
+        poses, report, reason = leg.poses, None, UNSURE
+        believed = poses[:, STDDEV] <= limit
+        self.holding = ""
+        if leg.scan:
+            sure = leg.stddev <= limit
+            report = self._planner.add_scan(leg.scan, sure=sure)
+            verdict = report.verdict
+            leg.on_map = verdict is Verdict.MATCHES_MAP
+            reason = f"because {verdict.value}" if verdict.contradicts else reason
+            self._contradicted = leg.time if verdict.contradicts else -math.inf
+            if verdict.contradicts or not (sure or leg.on_map):
+                self._hold_back("scans", 1, reason)
+            if report.correction != Rigid():
+                poses = _pose_of(leg, report.correction)
+            believed = np.full(len(poses), verdict.confirms or (sure and not verdict.contradicts))
+        elif abs(leg.time - self._contradicted) < LASER_SILENCE:
+            believed[:], reason = False, "after a scan that contradicted what is known"
+        elif not believed.all():
+            believed |= self._fits_map(places_of(poses))
+        self._hold_back("poses", int(np.count_nonzero(~believed)), reason)
+        self._learn_track(leg, poses, believed, trust.jump_speed)
+        return report
+
+    def _hold_back(self, what: str, count: int, reason: str) -> None:
+        if count:
+            self.held_back[f"{what} {reason}"] += count
+            self.holding = reason
+
+    def _fits_map(self, places: np.ndarray) -> np.ndarray:
+        """Right or wrong, such a pose names floor that is free."""
+        known = self._planner.model.store.map
+        return known.free(places) & np.isinf(known.distance(places, self._radius))
+
+    def _learn_track(
+        self, leg: Leg, poses: np.ndarray, believed: np.ndarray, jump_speed: float
+    ) -> None:
+        before = self._last if leg.joined else NO_POSES
+        fresh = poses[:, TIME] >= before[:, TIME].max(initial=-math.inf)
+        rows = np.vstack([before, poses[fresh]])
+        believed = np.append(np.ones(len(before), bool), believed[fresh])
+        self._last = rows[-1:][believed[-1:]]
+        if not believed[len(before) :].any():
+            return
+        places, unknown = places_of(rows), np.full(len(rows), np.nan)
+        heights = rows[:, Z] if self._height else unknown
+        steps = steps_between(
+            places, rows[:, TIME], heights, rows[:, TIME] if self._cost else unknown
+        )
+        steps = self.steps.believed(steps[believed[:-1] & believed[1:]], jump_speed)
+        self._planner.add_steps(places[believed], steps, self._radius, leg.taught)
+
+
+def _pose_of(leg: Leg, correction: Rigid) -> np.ndarray:
+    """The correction holds for the scan's own pose alone: the localiser may have jumped since."""
+    assert leg.scan is not None
+    place, height = correction.of_points(leg.scan.centre), leg.poses[-1:, Z]
+    rows = [(leg.time, place.real, place.imag, 0.0, z, leg.stddev) for z in height]
+    return np.array(rows).reshape(-1, NO_POSES.shape[1])

@@ -1,0 +1,299 @@
+"""The one way in for a localised robot's poses and scans, live or from a bag."""
+
+import bisect
+import math
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from ..geometry import MAX_COORDINATE, NO_POINTS, Rigid
+from ..memory.steps import STANDSTILL, UNSUPPORTED
+from ..planner import Planner
+from ..scan import Scan
+from ..scan_check.intake import ScanReport, Verdict
+from ..trust import TrustSettings
+from .journal import Journal
+from .jumps import JUMP, JumpDetector
+from .legs import LASER_SILENCE, NO_POSES, STDDEV, TIME, UNSURE, Leg, LegLearner, places_of
+from .live_map import LiveMap
+from .trajectory import Trajectory, region_round
+
+LEAST_TURN = 0.02  # rad between two poses that are kept
+LOST_AFTER = 2.0  # s of scans that go through the map's walls
+ON_OWN_PATH = 2.5  # robot radii
+LONGEST_LEG = 5.0  # s
+CLOCK_RESET = 1.0  # s; a longer step back in time is a new run
+RECENT = 30.0  # s that are doubted after a jump within the localiser's own stated error
+SAME_CORRECTION = 5.0  # s within which a jump and a corrected trajectory are one event
+RESET_SHIFT, RESET_TURN = 0.5, 0.2  # robot radii and rad by which a given pose must differ
+USUAL_DOUBT = 2.5  # times the usual stddev, up to which two sure poses vouch for those between
+USUAL_OVER = 500  # poses
+OVER_LIMIT = "while localisation was unsure (max_pose_stddev)"
+
+
+class _Correction(NamedTuple):
+    jump: complex
+    time: float
+    doubted: list[Leg]
+
+
+class Recorder:
+    """Feed it in order of time, and call `flush` before planning.
+
+    `radius` is that of whatever drove. `height` learns the poses' z, and `cost` their times.
+    """
+
+    def __init__(
+        self,
+        planner: Planner,
+        trust: TrustSettings | None = None,
+        radius: float | None = None,
+        height: bool = False,
+        cost: bool = False,
+    ) -> None:
+        self.planner, self.trust = planner, trust or TrustSettings()
+        self.live_map = LiveMap(planner)
+        self.jumps = 0
+        self.scan: Scan | None = None  # the last, where the localiser put it
+        self._aligned = -math.inf, Rigid()  # when a scan last matched the map, and by what motion
+        self._lost_since = math.inf  # s
+        self._own_path = NO_POINTS
+        self._radius = radius = radius or planner.settings.robot_radius
+        self._new_learner = lambda: LegLearner(planner, radius, height, cost)
+        self._learner, self._journal = self._new_learner(), Journal(planner)
+        self._detector = JumpDetector(radius)
+        self._waiting: list[tuple[float, ...]] = []  # poses that are in no leg yet
+        self._latest: tuple[float, ...] | None = None
+        self._kept: tuple[float, ...] | None = None  # None after a break
+        self._joined = False
+        self._belief = 0
+        self._usual_stddev, self._sure_poses = 0.0, 0
+        self._spell: list[Leg] = []  # since the last sure pose, held back for want of a laser
+        self._correction: _Correction | None = None
+        self._corrected = (-math.inf, -math.inf)  # s: when a trajectory moved legs, and up to when
+        self._learned_scan: Scan | None = None
+
+    @property
+    def held_back(self) -> Counter[str]:
+        """How many poses, scans and steps have taught nothing, by reason."""
+        steps = self._learner.steps.left_out + self.jumps
+        return self._learner.held_back + Counter({UNSUPPORTED: steps})
+
+    @property
+    def holding(self) -> str:
+        """Why the latest poses or scan were held back, if they were."""
+        return OVER_LIMIT if self._stddev > self.trust.max_pose_stddev else self._learner.holding
+
+    def has_laser(self, now: float) -> bool:
+        return self.scan is not None and abs(now - self.scan.time) < LASER_SILENCE
+
+    def alignment(self, now: float) -> Rigid | None:
+        """What lays the localiser's pose on the map, if a recent scan matched the map."""
+        return self._aligned[1] if abs(now - self._aligned[0]) < LASER_SILENCE else None
+
+    def doubt(self, now: float) -> str:
+        """Why the robot cannot drive by its pose, if it cannot."""
+        if self.has_laser(now) and now - self._lost_since > LOST_AFTER:
+            return f"the robot seems lost: {Verdict.CONTRADICTS_MAP.value}"
+        if self._stddev > self.trust.max_pose_stddev and self.alignment(now) is None:
+            return f"localisation is unsure by {self._stddev:.2f} m, over max_pose_stddev"
+        return ""
+
+    def follow(self, path: np.ndarray) -> None:
+        """The robot is about to drive this planner's own path, which teaches no preference."""
+        self._own_path = path
+
+    def add_pose(
+        self,
+        time: float,
+        x: float,
+        y: float,
+        yaw: float = 0.0,
+        z: float = 0.0,
+        stddev: float = 0.0,
+        learn: bool = True,
+    ) -> None:
+        """`stddev` is the localiser's own word on its position, in metres."""
+        if not (abs(x) + abs(y) <= 2 * MAX_COORDINATE and math.isfinite(time + yaw + z)):
+            raise InputError(f"a pose must be finite, not ({x}, {y}, {yaw}) at {time} s")
+        pose, latest = (time, x, y, yaw, z, stddev if stddev >= 0 else math.inf), self._latest
+        if latest and time < latest[TIME]:
+            if time >= latest[TIME] - CLOCK_RESET:
+                return  # It was overtaken on the way.
+            self.interrupt()
+            self._journal.close()
+            self._journal.older.clear()
+        if jump := self._detector.jump_to(complex(x, y), time):
+            self.jumps += 1
+            self._correct(jump, whole=latest is None or abs(jump) > latest[STDDEV])
+        self._latest = pose
+        if not learn or pose[STDDEV] > self.trust.max_pose_stddev:
+            self._learner.held_back[f"poses {OVER_LIMIT}"] += learn
+            self.interrupt()
+        elif self._kept is None or self._differ(self._kept, pose, STANDSTILL, LEAST_TURN):
+            if self._kept and latest and latest is not self._kept and self._leaps(latest, pose):
+                self._waiting.append(latest)  # Else the wait before a leap would make it look slow.
+            self._waiting.append(pose)
+            self._kept = pose
+            if time - self._waiting[0][TIME] > LONGEST_LEG:
+                self._end_leg(time)
+
+    def add_scan(self, scan: Scan, learn: bool = True) -> None:
+        """Its hits always count. It teaches if it shows something new and its pose is believed."""
+        last = self._learned_scan
+        if learn and self._stddev > self.trust.max_pose_stddev:
+            self._learner.held_back[f"scans {OVER_LIMIT}"] += 1
+            learn = False
+        same_laser = last and np.array_equal(last.angles, scan.angles)
+        if learn and scan.is_news(last if same_laser else None, self._radius):
+            self._end_leg(scan.time, scan)
+            self._learned_scan = scan
+        else:
+            self._note(self.planner.add_scan(scan, learn=False), scan)
+
+    def add_other(self, learn: Callable[[], object]) -> None:
+        """Teach the planner something else, in a way that survives a correction of the poses."""
+        self._journal.write(learn, self._learn, self.trust.correction_window)
+
+    def flush(self) -> None:
+        """Learn the poses so far, unless a scan that will judge them is due."""
+        if self._latest and not self.has_laser(self._latest[TIME]):
+            self._end_leg(math.inf)
+
+    def interrupt(self) -> None:
+        """End the track: the next pose is not joined to the last."""
+        self._end_leg(math.inf)
+        self._kept, self._joined, self._spell = None, False, []
+
+    def relocalise(self, x: float, y: float, yaw: float) -> None:
+        """Someone has told the localiser where the robot is."""
+        if self._latest and self._differ(self._latest, (0, x, y, yaw), RESET_SHIFT, RESET_TURN):
+            self._correct(complex(math.inf), whole=True)
+
+    def add_trajectory(self, times: ArrayLike, poses: ArrayLike) -> None:
+        """Take a SLAM system's corrected (n, 3) poses, and the times when the robot had them."""
+        trajectory, journal = Trajectory(times, poses), self._journal
+        if changed := trajectory.correct(journal.legs(), self._radius):
+            self._corrected = journal.legs()[-1].time, trajectory.times[-1]
+            self._relearn(changed[0])
+        older = np.vstack([NO_POSES, *journal.older])
+        wrong = trajectory.misplaced(older, JUMP * self._radius)
+        if wrong.any():  # Too old to move, so all that they can have taught must go.
+            reach = self.planner.settings.scan_reach if self.scan else 0.0
+            self.planner.forget(region_round(places_of(older[wrong]), reach + 2 * self._radius))
+            journal.older.clear()
+            journal.older.append(older[~wrong])
+            self._learner.held_back["poses that were corrected too late to move"] += wrong.sum()
+
+    @property
+    def _stddev(self) -> float:
+        return self._latest[STDDEV] if self._latest else 0.0
+
+    def _note(self, report: ScanReport, scan: Scan) -> None:
+        self.scan = scan
+        if report.verdict is Verdict.MATCHES_MAP:
+            self._aligned = scan.time, report.correction
+        lost = report.verdict is Verdict.CONTRADICTS_MAP
+        self._lost_since = min(self._lost_since, scan.time) if lost else math.inf
+
+    def _is_on_own_path(self, poses: np.ndarray) -> bool:
+        if len(poses) and len(self._own_path):
+            away = np.abs(self._own_path - self._aligned[1].of_points(places_of(poses)[-1]))
+            if away.min() > ON_OWN_PATH * self._radius or away[-1] < self._radius:
+                self._own_path = NO_POINTS
+        return bool(len(self._own_path))
+
+    def _differ(
+        self, one: tuple[float, ...], other: tuple[float, ...], radii: float, turn: float
+    ) -> bool:
+        moved = math.dist(one[1:3], other[1:3]) >= radii * self._radius
+        return moved or abs(math.remainder(one[3] - other[3], math.tau)) >= turn
+
+    def _leaps(self, one: tuple[float, ...], other: tuple[float, ...]) -> bool:
+        return self._differ(one, other, 2 * STANDSTILL, 2 * LEAST_TURN)
+
+    def _end_leg(self, time: float, scan: Scan | None = None) -> None:
+        count = bisect.bisect_right(self._waiting, time, key=lambda pose: pose[TIME])
+        if not (count or scan):
+            return
+        poses = np.array(self._waiting[:count]).reshape(-1, NO_POSES.shape[1])
+        del self._waiting[:count]
+        if scan:
+            self._write(poses, scan, poses[:, STDDEV].max(initial=self._stddev))
+            return
+        sure = poses[:, STDDEV] <= self.trust.sure_limit(self.planner.settings.robot_radius)
+        for rows in np.split(np.arange(count), np.flatnonzero(np.diff(sure)) + 1):
+            if sure[rows[0]]:
+                self._end_spell(poses[rows, STDDEV])
+            leg = self._write(poses[rows], None, poses[rows, STDDEV].max())
+            self._spell = [] if sure[rows[0]] else [*self._spell, leg][-USUAL_OVER:]
+
+    def _write(self, poses: np.ndarray, scan: Scan | None, stddev: float) -> Leg:
+        leg = Leg(poses, scan, stddev, self._joined, not self._is_on_own_path(poses), self._belief)
+        self._joined |= bool(len(poses))
+        self._journal.write(leg, self._learn, self.trust.correction_window)
+        return leg
+
+    def _learn(self, leg: Leg) -> None:
+        if (report := self._learner.learn(leg, self.trust)) and leg.scan:
+            self._note(report, leg.scan)
+
+    def _end_spell(self, stddevs: np.ndarray) -> None:
+        """A localiser that always overstates its error crosses the limit in the ordinary way.
+
+        If it is sure again without having had to jump, the poses in between were sound.
+        """
+        self._sure_poses = min(self._sure_poses + len(stddevs), USUAL_OVER + len(stddevs))
+        self._usual_stddev += (stddevs - self._usual_stddev).sum() / self._sure_poses
+        kept = set(self._journal.legs()) if self._spell else set()
+        limit = USUAL_DOUBT * self._usual_stddev
+        if sound := [leg for leg in self._spell if leg.stddev <= limit and leg in kept]:
+            for leg in sound:
+                leg.vouched = True
+            self._learner.held_back -= Counter({f"poses {UNSURE}": sum(map(_size, sound))})
+            self._relearn(sound[0])
+
+    def _correct(self, jump: complex, whole: bool) -> None:
+        """Doubt what the old belief taught: all of it, or only the last of it."""
+        self.interrupt()
+        self.planner.clear_hits()
+        self._learned_scan, self._aligned, self._lost_since = None, (-math.inf, Rigid()), math.inf
+        now, window = self._latest[TIME] if self._latest else 0.0, self.trust.correction_window
+        since = now - (window if whole else min(RECENT, window))
+        if now - self._corrected[0] < SAME_CORRECTION:
+            since = max(since, self._corrected[1])
+        legs, last = self._journal.legs(), self._correction
+        doubted = [leg for leg in legs if leg.time > since and not (leg.on_map or leg.doubted)]
+        restored = []
+        if last and last.doubted and abs(jump + last.jump) < self._radius:
+            # It came straight back. The belief that lasted longer is the one to keep.
+            brief = now - last.time < last.time - last.doubted[0].time
+            restored = last.doubted if brief else []
+        for leg in (*doubted, *restored):
+            leg.doubted = not leg.doubted
+        self._belief += 1
+        self._correction = None if restored else _Correction(jump, now, doubted)
+        reason = "poses taken back when the localiser corrected itself"
+        self._learner.held_back[reason] += sum(map(_size, doubted)) - sum(map(_size, restored))
+        changed = {*doubted, *restored}
+        if first := next((leg for leg in legs if leg in changed), None):
+            self._relearn(first)
+
+    def _relearn(self, first: Leg) -> None:
+        learner = self._new_learner()  # Its counts would repeat those already made.
+        self._journal.relearn(first, lambda leg: learner.learn(leg, self.trust))
+        learner.held_back, learner.steps.left_out = (
+            self._learner.held_back,
+            self._learner.steps.left_out,
+        )
+        self._learner = learner
+        if self.scan:
+            self.planner.clear_hits()  # The old scans have put theirs back.
+
+
+def _size(leg: Leg) -> int:
+    return len(leg.poses)

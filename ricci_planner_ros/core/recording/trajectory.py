@@ -1,0 +1,90 @@
+"""Compare the poses that were learned with a SLAM system's corrected trajectory."""
+
+import math
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import ndimage
+
+from ..errors import InputError
+from ..geometry import Rigid, from_xy, pair
+from ..shapes import Mask
+from .legs import NO_POSES, TIME, YAW, Leg, X, Y, places_of
+
+LEVER = 10.0  # robot radii to the walls that a change of heading is taken to swing
+WORTH_MOVING = 0.5  # robot radii
+OVERHANG = 2.0  # s beyond the trajectory's ends for which its correction holds
+REGION_CELLS = 1000  # at most, along a side of the region to forget
+
+
+class Trajectory:
+    def __init__(self, times: ArrayLike, poses: ArrayLike) -> None:
+        stamps, rows = np.asarray(times, float), np.asarray(poses, float)
+        if rows.shape != (len(stamps), 3) or not np.isfinite(np.c_[stamps, rows]).all():
+            raise InputError("a trajectory needs a finite time and (x, y, yaw) for each pose")
+        self.times, first = np.unique(stamps, return_index=True)
+        if len(self.times) < max(len(stamps) / 2, 1):
+            raise InputError("a trajectory needs the time at which the robot was at each pose")
+        self._places, self._yaws = from_xy(rows[first, :2], "a trajectory"), rows[first, 2]
+
+    def correct(self, legs: list[Leg], radius: float) -> list[Leg]:
+        """Move the legs that it covers, if that matters, and believe them. Returns them."""
+        changed = []
+        for _, group in groupby(legs, key=lambda leg: leg.belief):
+            changed += self._correct_belief(list(group), radius)
+        return changed
+
+    def misplaced(self, poses: np.ndarray, beyond: float) -> np.ndarray:
+        """Which of some poses it moves by more than `beyond` metres."""
+        times, shifts, _ = self._corrections(poses)
+        if not len(times):
+            return np.zeros(len(poses), bool)
+        return np.interp(poses[:, TIME], times, np.abs(shifts), left=0, right=0) > beyond
+
+    def _correct_belief(self, legs: list[Leg], radius: float) -> list[Leg]:
+        times, shifts, turns = self._corrections(np.vstack([NO_POSES, *(g.poses for g in legs)]))
+        if not len(times):
+            return []
+        changed = []
+        for leg in legs:
+            if not times[0] - OVERHANG <= leg.time <= times[-1] + OVERHANG * leg.doubted:
+                continue
+            shift, turn = np.interp(leg.time, times, shifts), np.interp(leg.time, times, turns)
+            matters = max(abs(shift) / radius, abs(turn) * LEVER) > WORTH_MOVING
+            if not (matters or leg.doubted):
+                continue
+            moves = np.interp(leg.poses[:, TIME], times, shifts)
+            leg.poses[:, X] += moves.real
+            leg.poses[:, Y] += moves.imag
+            leg.poses[:, YAW] += np.interp(leg.poses[:, TIME], times, turns)
+            if leg.scan:
+                centre = leg.scan.centre
+                motion = Rigid.between((*pair(centre), 0), (*pair(centre + shift), float(turn)))
+                leg.scan = leg.scan.moved(motion)
+            leg.doubted = False
+            changed.append(leg)
+        return changed
+
+    def _corrections(self, poses: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Its times within the span of some poses, and how far it shifts and turns them then."""
+        if not len(poses):
+            return np.empty(0), np.empty(0), np.empty(0)
+        then = poses[:, TIME]
+        within = (self.times >= then[0]) & (self.times <= then[-1])
+        times = self.times[within]
+        shifts = self._places[within] - np.interp(times, then, places_of(poses))
+        turns = self._yaws[within] - np.interp(times, then, np.unwrap(poses[:, YAW]))
+        return times, shifts, np.angle(np.exp(1j * turns))
+
+
+def region_round(places: np.ndarray, reach: float) -> Mask:
+    """Cells that cover all within `reach` of the places."""
+    xy = np.column_stack([places.real, places.imag])
+    cell = max(reach / 8, float(np.ptp(xy, axis=0).max()) / REGION_CELLS)
+    margin = math.ceil(reach / cell) + 1
+    origin = xy.min(axis=0) - margin * cell
+    columns, rows = ((xy - origin) // cell).astype(int).T
+    away = np.ones((rows.max() + margin + 2, columns.max() + margin + 2), bool)
+    away[rows, columns] = False
+    return Mask(ndimage.distance_transform_edt(away) <= margin, cell, (origin[0], origin[1]))

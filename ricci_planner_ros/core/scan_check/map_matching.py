@@ -1,0 +1,155 @@
+"""Lay a scan on a map's walls, which shows how far off the localiser is."""
+
+import cmath
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..arrays import distinct, ragged
+from ..geometry import NO_POINTS, Rigid, as_complex, dot, pair, to_xy, tree_of, unit
+from ..memory.known_map import KnownMap
+from ..scan import Scan
+from ..shapes import Mask
+
+BEAMS = 120  # at most, that are matched
+# In robot radii:
+RANGE = 40.0  # of those beams
+CROP_SLACK = 10.0  # that the laser may move before the map's faces are gathered again
+ON_WALL = 0.4  # a hit this near a face lies on it
+THROUGH_WALL = 1.5  # a beam that goes on this far beyond a wall has pierced it
+FURTHEST_SHIFT = 4.0
+CLOSE_ENOUGH = 0.12  # a smaller correction, within `CLOSE_RANGE`, is only the map's own coarseness
+CLOSE_RANGE = 10.0
+SCALES = (2.0, 2.0, 1.5, 1.0, 1.0, 0.6, 0.6, 0.4, 0.3, 0.25, 0.25)  # of the Cauchy weight, by round
+TRIAL_SHIFT = 2.0
+
+TRIAL_TURN, FURTHEST_TURN = 0.25, 0.5  # rad
+PRIOR = 0.2  # beams' worth of pull towards the localiser's pose, for where the walls do not decide
+LEAST_HITS = 15
+GOOD, ENOUGH = 0.8, 0.6  # shares of the hits that lie on walls
+FEW_PIERCED = 0.15  # share of the beams
+FACE_NEIGHBOURS = 7  # whose mean is a face's normal, so that a slanting wall is no staircase
+
+
+class Match(NamedTuple):
+    correction: Rigid  # from the localiser's frame to the map's
+    on_walls: float  # share of the hits, after the correction
+    pierced: float  # share of the beams
+
+    @property
+    def holds(self) -> bool:
+        return self.on_walls >= ENOUGH and self.pierced <= FEW_PIERCED
+
+
+class MapMatcher:
+    """Robust point-to-line ICP, from the last correction, then from none, then a few trials."""
+
+    def __init__(self, known: KnownMap, body_radius: float) -> None:
+        self._known, self._radius = known, body_radius
+        self._last = Rigid()
+        self._cropped: tuple[int, complex] = -1, 0j  # the map's revision, and round where
+        self._faces = self._normals = NO_POINTS
+
+    def match(self, scan: Scan) -> Match:
+        """The best fit that holds, or else how the scan fits where the localiser put it."""
+        hits = scan.hits(RANGE * self._radius)
+        hits = hits[:: len(hits) // (BEAMS + 1) + 1]
+        self._gather_faces(scan.origin)
+        facing = dot(self._normals, scan.origin - self._faces) > 0
+        if len(hits) < LEAST_HITS or not facing.any():
+            return Match(Rigid(), 0.0, 0.0)
+        tree, normals = tree_of(self._faces[facing]), self._normals[facing]
+        best: Match | None = None
+        for number, start in enumerate(self._starts(scan.origin)):
+            found = self._score(
+                tree, scan.origin, hits, self._fit(tree, normals, scan.origin, hits, start)
+            )
+            if found.holds and self._is_near(found.correction, scan.origin):
+                best = found if best is None or found.on_walls > best.on_walls else best
+            if best and (best.on_walls >= GOOD or number == 1):
+                break
+        self._last = best.correction if best else Rigid()
+        if best and self._matters(best.correction, scan.origin):
+            return best
+        return (
+            best._replace(correction=Rigid())
+            if best
+            else self._score(tree, scan.origin, hits, Rigid())
+        )
+
+    def _starts(self, origin: complex) -> Iterator[Rigid]:
+        yield self._last
+        yield Rigid()
+        for turn in np.exp([1j * TRIAL_TURN, -1j * TRIAL_TURN]).tolist():
+            yield Rigid(turn, origin - turn * origin)
+        for way in (1, 1j, -1, -1j):
+            yield Rigid(1, way * TRIAL_SHIFT * self._radius)
+
+    def _fit(
+        self, tree: cKDTree, normals: np.ndarray, origin: complex, hits: np.ndarray, start: Rigid
+    ) -> Rigid:
+        faces, rays = as_complex(tree.data), hits - origin
+        state = np.array([*pair(start.of_points(origin) - origin), cmath.phase(start.turn)])
+        for scale in SCALES:
+            turned = rays * cmath.exp(1j * state[2])
+            placed = origin + complex(*state[:2]) + turned
+            distance, face = tree.query(to_xy(placed))
+            normal = normals[face]
+            slopes = np.array([normal.real, normal.imag, dot(1j * turned, normal)])
+            weighted = slopes / (1 + (distance / (scale * self._radius)) ** 2)
+            pull = weighted @ dot(placed - faces[face], normal) + PRIOR * state
+            state -= np.linalg.solve(weighted @ slopes.T + PRIOR * np.eye(3), pull)
+        turn = cmath.exp(1j * state[2])
+        return Rigid(turn, origin + complex(*state[:2]) - turn * origin)
+
+    def _score(self, tree: cKDTree, origin: complex, hits: np.ndarray, correction: Rigid) -> Match:
+        origin, hits = correction.of_points(origin), correction.of_points(hits)
+        cell = max(each.free.resolution for each in self._known.maps)
+        on_wall = tree.query(to_xy(hits))[0] <= max(ON_WALL * self._radius, 1.5 * cell)
+        stride, rays = max(cell, self._radius / 4), hits - origin
+        beam, probe = ragged(
+            ((np.abs(rays) - THROUGH_WALL * self._radius) / stride).clip(0).astype(int)
+        )
+        inside = self._known.occupied(origin + unit(rays)[beam] * stride * probe)
+        return Match(correction, float(on_wall.mean()), len(distinct(beam[inside])) / len(hits))
+
+    def _is_near(self, correction: Rigid, origin: complex) -> bool:
+        shift, turn = abs(correction.of_points(origin) - origin), abs(cmath.phase(correction.turn))
+        return shift <= FURTHEST_SHIFT * self._radius and turn <= FURTHEST_TURN
+
+    def _matters(self, correction: Rigid, origin: complex) -> bool:
+        shift, swing = abs(correction.of_points(origin) - origin), abs(correction.turn - 1)
+        return max(shift / self._radius, swing * CLOSE_RANGE) > CLOSE_ENOUGH
+
+    def _gather_faces(self, origin: complex) -> None:
+        revision, centre = self._cropped
+        if revision == self._known.revision and abs(origin - centre) < CROP_SLACK * self._radius:
+            return
+        self._cropped = self._known.revision, origin
+        corner = (RANGE + CROP_SLACK + FURTHEST_SHIFT) * self._radius * (1 + 1j)
+        crops = (
+            each.occupied.cropped(origin - corner, origin + corner) for each in self._known.maps
+        )
+        found = [_faces_of(crop, self._radius / 4) for crop in crops if crop]
+        self._faces, self._normals = np.concatenate([np.empty((2, 0), complex), *found], axis=1)
+
+
+def _faces_of(occupied: Mask, spacing: float) -> np.ndarray:
+    """(2, n) middles of the sides between occupied cells and others, and their outward normals."""
+    cells, sides = np.pad(occupied.cells, 1, mode="edge"), []
+    for way in (1, 1j, -1, -1j):
+        beside = np.roll(cells, (-int(way.imag), -int(way.real)), (0, 1))
+        row, column = np.nonzero((cells & ~beside)[1:-1, 1:-1])
+        middles = (
+            complex(*occupied.origin)
+            + (column + 1j * row + (1 + 1j + way) / 2) * occupied.resolution
+        )
+        sides.append([middles, np.full(len(row), way)])
+    faces, normals = np.concatenate(sides, axis=1)
+    if len(faces) < FACE_NEIGHBOURS:
+        return np.array([faces, normals])
+    near = normals[tree_of(faces).query(to_xy(faces), k=FACE_NEIGHBOURS)[1]]
+    normals = unit((near * (near != -normals[:, None])).sum(axis=1))
+    return np.array([faces, normals])[:, :: max(int(spacing / occupied.resolution / 2), 1)]

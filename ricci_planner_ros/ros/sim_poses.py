@@ -1,0 +1,54 @@
+"""What a simulated robot says of its pose: the truth, a localiser's belief, and odometry."""
+
+from dataclasses import dataclass
+
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import PoseStamped, TransformStamped, Twist
+from nav_msgs.msg import Odometry
+from rclpy.node import Node
+from std_msgs.msg import Header
+
+from ..control.kinematics import Pose
+from ..core.geometry import Rigid
+from ..sim.localisation import ErrorModel, Localiser
+from .messages import to_pose, to_quaternion
+
+BASE = "base_link"
+
+
+@dataclass
+class SimulatedPoses:
+    """`odom` has the localiser's pose in the global frame, and `true_pose` the truth."""
+
+    node: Node
+    model: ErrorModel
+    frame: str
+
+    def __post_init__(self) -> None:
+        self._localiser: Localiser | None = None
+        self._believed = self.node.create_publisher(Odometry, "odom", 100)
+        self._true = self.node.create_publisher(PoseStamped, "true_pose", 100)
+
+    def publish(self, stamp: Time, true: Pose, velocity: Twist | None = None) -> None:
+        self._localiser = localiser = self._localiser or Localiser(true, self.model)
+        localiser.follow(true)
+        header = Header(stamp=stamp, frame_id=self.frame)
+        odometry = Odometry(header=header, child_frame_id=BASE)
+        odometry.pose.pose, odometry.twist.twist = to_pose(*localiser.pose), velocity or Twist()
+        odometry.pose.covariance[[0, 7]] = localiser.stddev**2
+        self._believed.publish(odometry)
+        self._true.publish(PoseStamped(header=header, pose=to_pose(*true)))
+
+    def links(self, stamp: Time) -> tuple[TransformStamped, TransformStamped]:
+        """map → odom and odom → base_link, as of the last `publish`."""
+        assert self._localiser is not None
+        odometry, believed = self._localiser.odometry, self._localiser.pose
+        correction = Rigid.between(odometry, believed).of_pose((0.0, 0.0, 0.0))
+        return _link(stamp, "map", "odom", correction), _link(stamp, "odom", BASE, odometry)
+
+
+def _link(stamp: Time, parent: str, child: str, pose: Pose) -> TransformStamped:
+    link = TransformStamped(header=Header(stamp=stamp, frame_id=parent), child_frame_id=child)
+    link.transform.translation.x, link.transform.translation.y = float(pose[0]), float(pose[1])
+    link.transform.rotation = to_quaternion(pose[2])
+    return link

@@ -1,0 +1,73 @@
+"""Goals with a real localiser's faults, in the closed loop."""
+
+import math
+
+import numpy as np
+import pytest
+
+from ricci_planner_ros import Planner, Recorder
+from ricci_planner_ros.control.navigator import Outcome
+from ricci_planner_ros.sim import worlds
+from ricci_planner_ros.sim.closed_loop import drive_to_goal
+from ricci_planner_ros.sim.ground_truth import walk
+from ricci_planner_ros.sim.localisation import ErrorModel, Localiser
+from ricci_planner_ros.sim.robot import Robot
+
+R = 0.2
+ROOMS = worlds.floor(9, 4, [(6, 0, 6.1, 1.7), (6, 2.3, 6.1, 4), (2, 1, 2.1, 4)])
+ROUTE = [(1, 3), (1, 0.5), (3, 0.5), (5, 2), (8, 2)]
+START, GOAL = (1.0, 3.0, 0.0), (8.0, 2.0, 0.0)
+
+
+class SettlesByMoving(Localiser):
+    """Like AMCL, it reports less doubt only as the robot moves."""
+
+    def __init__(self, start, rate):
+        super().__init__(start, ErrorModel())
+        self.stddev, self._rate = 1.5, rate
+
+    def follow(self, true):
+        moved = math.dist(true[:2], self.pose[:2]) + abs(true[2] - self.pose[2]) % 6
+        super().follow(true)
+        self.stddev = max(self.stddev - self._rate * moved, 0.1)
+
+
+def knowing_the_route():
+    planner = Planner(R)
+    planner.add_track(walk(ROUTE, 0.05))
+    return planner
+
+
+def test_with_a_map_the_robot_passes_a_door_narrower_than_its_pose_error():
+    planner, robot = Planner(R), Robot(ROOMS, START)
+    planner.add_map(ROOMS.free)
+    localiser = Localiser(START, ErrorModel(pose_error=0.25), seed=1)
+    navigator = drive_to_goal(planner, robot, GOAL, localiser=localiser)
+    assert math.dist(localiser.pose[:2], robot.pose[:2]) > 0.15
+    assert (navigator.state, robot.contacts) == (Outcome.REACHED, 0)
+    assert robot.pose[:2] == pytest.approx(GOAL[:2], abs=0.08)
+
+
+def test_it_moves_to_settle_localisation():
+    robot = Robot(ROOMS, START)
+    navigator = drive_to_goal(knowing_the_route(), robot, GOAL, 45, SettlesByMoving(START, 0.2))
+    assert (navigator.state, robot.contacts) == (Outcome.REACHED, 0)
+
+
+def test_it_gives_up_with_the_reason_if_moving_does_not_help():
+    robot = Robot(ROOMS, START)
+    navigator = drive_to_goal(knowing_the_route(), robot, GOAL, 12, SettlesByMoving(START, 0.0))
+    assert (navigator.state, robot.contacts) == (Outcome.REFUSED, 0)
+    assert "unsure by 1.50 m" in navigator.reason and 0.4 < robot.driven < 1.5
+
+
+@pytest.mark.parametrize(("still_shut", "outcome"), [(0, Outcome.REACHED), (1, Outcome.REFUSED)])
+def test_it_goes_to_look_at_a_door_that_it_remembers_shut(still_shut, outcome):
+    planner, shut = knowing_the_route(), ROOMS.with_box(6, 1.7, 6.1, 2.3)
+    witness = Robot(shut, (5, 2, 0))
+    for witness.time in np.arange(-20, -15, 0.5):
+        planner.add_scan(witness.scan())
+    robot = Robot(shut if still_shut else ROOMS, START)
+    navigator = drive_to_goal(Recorder(planner), robot, GOAL, patience=12)
+    assert (navigator.state, robot.contacts) == (outcome, 0)
+    assert robot.pose[0] > 4

@@ -1,0 +1,139 @@
+"""A wrong pose teaches nothing that lasts. The wall at y = 2 has no door short of x = 7."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from scenery import R, clearance_or_refused, scan_of
+
+from ricci_planner_ros import InputError, Planner, Recorder
+from ricci_planner_ros.core.trust import TrustSettings
+from ricci_planner_ros.sim import worlds
+from ricci_planner_ros.sim.ground_truth import walk
+
+WORLD = worlds.floor(8, 5, [(0, 1.95, 7, 2.05), (2, 0, 2.3, 0.5), (4, 4, 5, 5)])
+SOUTH = walk([(0.5, 1.5), (6.5, 1.5)], 0.05)
+DRIFT = np.outer(np.linspace(0, 1, len(SOUTH)), (0, 1.0))  # through the wall
+
+
+class Run:
+    def __init__(self, laser=False, **trust):
+        self.planner, self.time, self.laser = Planner(R), 0.0, laser
+        self.recorder = Recorder(self.planner, TrustSettings(**trust))
+        self.times, self.true = [], []
+
+    def drive(self, true, error=0.0, stddev=0.0):
+        for here, told in zip(true, true + error, strict=True):
+            self.time += 0.1
+            self.times.append(self.time)
+            self.true.append((*here, 0.0))
+            self.recorder.add_pose(self.time, *told, stddev=stddev)
+            if self.laser:
+                scan = scan_of(WORLD, (*here, 0), self.time, beams=180)
+                self.recorder.add_scan(dataclasses.replace(scan, pose=(*told, 0)))
+        self.recorder.flush()
+        return self
+
+    def in_wall(self):
+        return bool((WORLD.clearance(self.planner.samples) == 0).any())
+
+    def knows(self, *ends):
+        return clearance_or_refused(self.planner, WORLD, *ends) < np.inf
+
+
+@pytest.mark.parametrize("laser", [False, True])
+def test_a_jump_takes_back_what_the_old_belief_taught(laser):
+    run = Run(laser).drive(SOUTH, DRIFT)
+    assert run.in_wall()
+    run.drive(SOUTH[::-1])
+    assert not run.in_wall() and run.knows(SOUTH[0], SOUTH[-1])
+    assert run.recorder.jumps == 1
+    assert run.recorder.held_back["poses taken back when the localiser corrected itself"] > 100
+
+
+def test_an_initial_pose_takes_it_back_too_unless_it_agrees():
+    run = Run().drive(SOUTH, DRIFT)
+    run.recorder.relocalise(6.5, 2.52, 0.0)
+    assert run.in_wall()
+    run.recorder.relocalise(6.5, 1.5, 0.0)
+    assert run.planner.sample_count == 0
+
+
+def test_a_brief_wrong_spell_costs_only_itself():
+    run = Run().drive(SOUTH[:80]).drive(SOUTH[80:90], (0, 0.5)).drive(SOUTH[90:])
+    assert not run.in_wall() and run.knows(SOUTH[0], SOUTH[79])
+
+
+def test_other_ground_survives_a_correction():
+    run = Run().drive(SOUTH[:40], DRIFT[:40])
+    north = walk([(1, 3), (3, 3)], 0.05)
+    run.recorder.add_other(lambda: run.planner.add_track(north))
+    run.drive(SOUTH[40:], DRIFT[40:]).drive(SOUTH[::-1])
+    assert run.knows((1, 3), (3, 3)) and not run.in_wall()
+
+
+def test_what_the_planner_learns_behind_the_recorders_back_is_never_lost():
+    run = Run().drive(SOUTH[:10])
+    run.planner.add_track(walk([(1, 3), (3, 3)], 0.05))
+    run.drive(SOUTH[10:], DRIFT[10:]).drive(SOUTH[::-1])
+    assert run.knows((1, 3), (3, 3)) and not run.in_wall()
+
+
+def test_only_the_window_is_taken_back():
+    run = Run(correction_window=5.0).drive(SOUTH).drive(SOUTH[-1:] + np.array([0, 2]))
+    assert run.knows(SOUTH[0], SOUTH[50]) and not run.knows(SOUTH[0], SOUTH[-1])
+
+
+@pytest.mark.parametrize("laser", [False, True])
+@pytest.mark.parametrize("jump_first", [False, True])
+def test_a_corrected_trajectory_moves_what_was_learned(laser, jump_first):
+    run = Run(laser).drive(SOUTH, DRIFT)
+    if jump_first:
+        run.drive(SOUTH[-1:])
+    run.recorder.add_trajectory(run.times[::10], run.true[::10])
+    run.drive(SOUTH[-1:].repeat(3, axis=0))
+    assert not run.in_wall()
+    assert R <= clearance_or_refused(run.planner, WORLD, SOUTH[0], SOUTH[-10]) < np.inf
+
+
+def test_ground_that_is_corrected_too_late_to_move_is_forgotten():
+    run = Run(correction_window=0.0).drive(SOUTH, DRIFT)
+    for _ in range(3):
+        run.drive(SOUTH[::-1], DRIFT[::-1]).drive(SOUTH, DRIFT)
+    run.recorder.add_trajectory(run.times, run.true)
+    assert not run.in_wall()
+
+
+def test_a_trajectory_without_times_is_refused():
+    with pytest.raises(InputError, match="the time at which"):
+        Run().recorder.add_trajectory(np.zeros(9), np.zeros((9, 3)))
+
+
+def test_an_unsure_pose_teaches_nothing_alone():
+    run = Run().drive(SOUTH[:20], stddev=0.05).drive(SOUTH[20:100], stddev=0.5)
+    assert "unsure" in run.recorder.holding
+    run.drive(SOUTH[100:], stddev=0.05)
+    assert run.knows(SOUTH[0], SOUTH[19]) and not run.knows(SOUTH[0], SOUTH[-1])
+
+
+def test_a_localiser_that_always_overstates_its_error_still_teaches():
+    run = Run().drive(SOUTH[:20], stddev=0.35).drive(SOUTH[20:100], stddev=0.5)
+    run.drive(SOUTH[100:], stddev=0.35)
+    assert run.knows(SOUTH[0], SOUTH[-1]) and not run.recorder.held_back
+
+
+def test_a_map_confirms_an_unsure_pose_and_puts_it_right():
+    run = Run(laser=True)
+    run.planner.add_map(WORLD.free, learn=False)
+    run.drive(SOUTH, (0.1, 0.4), stddev=0.6)
+    assert not run.in_wall() and run.knows(SOUTH[0], SOUTH[-1])
+    told = complex(*SOUTH[-1]) + 0.1 + 0.4j
+    assert run.recorder.alignment(run.time).of_points(told) == pytest.approx(6.5 + 1.5j, abs=0.04)
+
+
+def test_a_robot_whose_scans_go_through_the_map_is_lost():
+    run = Run(laser=True)
+    run.planner.add_map(worlds.maze(8, np.random.default_rng(0)).free, learn=False)
+    run.drive(SOUTH[:40])
+    assert run.planner.sample_count == 0
+    assert "seems lost" in run.recorder.doubt(run.time)
