@@ -19,7 +19,7 @@
     max_samples: 2000000  # at the cap new ground is declined; nothing known is lost
 
     # Planning. -1 derives a length from robot_radius.
-    min_clearance: -1.0  # m; 0.75 radii. Ask for more room here.
+    min_clearance: -1.0  # m; 0.95 radii. Ask for more room here.
     tolerance: -1.0  # m; 1.25 radii
     max_planning_time: 5.0  # s
     allow_unknown: false  # true: advance over unproven ground as the laser confirms it

@@ -34,7 +34,8 @@ class Picture:
 
     omega: np.ndarray
     clearance: np.ndarray  # m
-    blocked: np.ndarray  # whether an obstacle lies in the pixel
+    passes: np.ndarray  # the density of what was driven
+    blocked: np.ndarray  # whether an obstacle or a wall lies in the pixel
     resolution: float  # m
     origin: tuple[float, float]  # m, the outer corner of pixel [0, 0]
 
@@ -76,17 +77,17 @@ def field_picture(
     shrink = math.ceil(max(width, height) / max_side)
     shape = (math.ceil(height / shrink), math.ceil(width / shrink))
     omega, clearance = np.full(shape, CONTRAST, np.float32), np.zeros(shape, np.float32)
+    passes = np.zeros(shape, np.float32)
     for slots in batches(shown):
         i, j = tiles.cell_of(tiles.point_of(cells_of(slots)) - corner)
-        for best, pixels, layer in (
-            (np.minimum, omega, model.field.levels[-1]),
-            (np.maximum, clearance, model.clearance.values),
+        for best, pixels, values in (
+            (np.minimum, omega, at_cells(model.field.levels[-1].data[slots])),
+            (np.maximum, clearance, at_cells(model.clearance.values.data[slots])),
+            (np.maximum, passes, model.density.passes.data[slots]),
         ):
-            best.at(
-                pixels, (j // shrink, i // shrink), at_cells(layer.data[slots]).astype(np.float32)
-            )
+            best.at(pixels, (j // shrink, i // shrink), values.astype(np.float32))
     blocked = np.zeros(shape, bool)
-    i, j = tiles.cell_of(model.obstacles.near(origins, tiles.size) - corner)
+    i, j = tiles.cell_of(model.blockers.near(origins, tiles.size) - corner)
     inside = (i >= 0) & (i < width) & (j >= 0) & (j < height)
     blocked[j[inside] // shrink, i[inside] // shrink] = True
     if model.obstacles.shapes:
@@ -95,7 +96,7 @@ def field_picture(
             shape
         )
     origin = (corner.real - tiles.pitch / 2, corner.imag - tiles.pitch / 2)
-    return Picture(omega, clearance, blocked, shrink * tiles.pitch, origin)
+    return Picture(omega, clearance, passes, blocked, shrink * tiles.pitch, origin)
 
 
 def lanes(planner: Planner) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -19,6 +19,7 @@ from .framing import around, whole
 from .parser import with_options
 
 FIELD, SAMPLE = ("#4f9fd1", "#e3f0f9"), "#1b4965"  # the field from cheap to dear
+DENSITY, REMEMBERED = "#10306b", "#111111"
 PATH, WARNING, START, GOAL = "#d7263d", "#f49d1a", "#1a936f", "#7b4fb3"
 OURS, THEIRS = "#9bd9bf", "#c9b1ea"  # the islands of the start and of the goal
 ISLANDS = ("#a07fd1", "#4dbb97", "#dc86b0", "#b89b68", "#8b96ab")
@@ -139,11 +140,28 @@ def draw_ground(canvas: Canvas, planner: Planner, backdrop: Map | None = None) -
     extent = (x, x + columns * field.resolution, y, y + rows * field.resolution)
     canvas.image(pixels, extent, interpolation="bilinear", zorder=2)
     canvas.key("field (darker is cheaper)", FIELD[0])
+    if field.passes.any():
+        canvas.image(density_pixels(field.passes), extent, interpolation="bilinear", zorder=2.5)
+        canvas.key("density of passes", DENSITY)
+    walls = planner.walls
+    if len(walls := _at_most(walls[canvas.in_view(walls)], MAX_SPECKS)):
+        size = np.clip(radius * canvas.points_per_metre() / 3, 1.2, 3.5)
+        _draw_dots(canvas, walls, size, color=REMEMBERED, zorder=4.5)
+        canvas.key("remembered walls", REMEMBERED, "s")
     samples = planner.samples
     samples = _at_most(samples[canvas.in_view(samples)], MAX_SPECKS)
     size = np.clip(radius * canvas.points_per_metre() / 5, 0.7, 2.2)
     _draw_dots(canvas, samples, size, color=SAMPLE, alpha=0.55, zorder=4)
     canvas.key("samples", SAMPLE, ".")
+
+
+def density_pixels(passes: np.ndarray) -> np.ndarray:
+    """One colour, the more opaque for more passes. A single pass shows beside a thousand."""
+    from matplotlib.colors import to_rgba
+
+    pixels = np.full((*passes.shape, 4), to_rgba(DENSITY))
+    pixels[..., 3] = 0.85 * np.log1p(passes) / np.log1p(max(float(passes.max()), 2.0))
+    return pixels
 
 
 def draw_path(canvas: Canvas, points: np.ndarray, colour: str = PATH, label: str = "path") -> Any:

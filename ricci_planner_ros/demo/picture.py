@@ -13,7 +13,7 @@ from matplotlib.patches import Circle, Patch, Rectangle
 from matplotlib.patheffects import withStroke
 
 from ..cli.canvas import FAINT, INK
-from ..cli.pictures import FIELD, PATH, WARNING
+from ..cli.pictures import DENSITY, FIELD, PATH, REMEMBERED, WARNING, density_pixels
 from ..core.metric.conformal import CONTRAST
 from ..core.planner import Planner
 from ..sim.ground_truth import TrueMap
@@ -22,7 +22,7 @@ from ..sim.worlds import Box
 from ..views import field_picture
 from .session import Drive
 
-WALL, FLOOR = "#52606d", "#fbfaf7"
+WALL, FLOOR = "#b4bcc5", "#fbfaf7"
 PLANNED: dict[str, Any] = {"color": "white", "lw": 4.6, "solid_capstyle": "round"}
 DRIVEN: dict[str, Any] = {"color": PATH, "lw": 1.8}
 ABANDONED: dict[str, Any] = {"color": INK, "lw": 1.5, "ls": (0, (2, 2))}
@@ -46,13 +46,15 @@ def draw(acts: Sequence[Act], file: Path) -> None:
     outlined = [withStroke(linewidth=6, foreground=FIELD[0])]
     keys = [
         Patch(color=FIELD[0], label="ground proven free"),
+        Patch(color=DENSITY, label="density of passes"),
+        Line2D([], [], label="remembered walls", color=REMEMBERED, ls="", marker="s", ms=5),
         Line2D([], [], label="planned", path_effects=outlined, **PLANNED),
         Line2D([], [], label="driven", **DRIVEN),
         Line2D([], [], label="first plan", **ABANDONED),
         Patch(color=WARNING, label="shut door"),
-        Patch(color=WALL, label="walls (the planner is given no map)"),
+        Patch(color=WALL, label="true walls"),
     ]
-    figure.legend(handles=keys, loc="lower center", ncol=6, frameon=False, fontsize=11.5)
+    figure.legend(handles=keys, loc="lower center", ncol=8, frameon=False, fontsize=10.5)
     figure.savefig(file)
 
 
@@ -63,9 +65,10 @@ def _draw_act(axes: Any, act: Act) -> None:
     pixels = LinearSegmentedColormap.from_list("field", FIELD)(omega.omega / CONTRAST)
     pixels[..., 3] = 0.9 * np.clip(omega.clearance / (0.6 * ROBOT_RADIUS), 0, 1)
     (x, y), (height, width) = omega.origin, np.multiply(omega.omega.shape, omega.resolution)
-    axes.imshow(
-        pixels, extent=(x, x + width, y, y + height), origin="lower", interpolation="bicubic"
-    )
+    for layer in (pixels, density_pixels(omega.passes)):
+        extent = x, x + width, y, y + height
+        axes.imshow(layer, extent=extent, origin="lower", interpolation="bicubic")
+    axes.plot(*act.memory.walls.T, "s", color=REMEMBERED, ms=1.8, mew=0, zorder=3.5)
     for left, bottom, right, top in act.boxes:
         axes.add_patch(
             Rectangle((left, bottom), right - left, top - bottom, color=WARNING, zorder=3)

@@ -9,7 +9,6 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 
 from ..control.kinematics import Pose
-from ..core.geometry import Rigid
 from ..sim.localisation import ErrorModel, Localiser
 from .messages import to_pose, to_quaternion
 
@@ -42,8 +41,8 @@ class SimulatedPoses:
     def links(self, stamp: Time) -> tuple[TransformStamped, TransformStamped]:
         """map → odom and odom → base_link, as of the last `publish`."""
         assert self._localiser is not None
-        odometry, believed = self._localiser.odometry, self._localiser.pose
-        correction = Rigid.between(odometry, believed).of_pose((0.0, 0.0, 0.0))
+        odometry = self._localiser.odometry
+        correction = self._localiser.correction.of_pose((0.0, 0.0, 0.0))
         return _link(stamp, "map", "odom", correction), _link(stamp, "odom", BASE, odometry)
 
 

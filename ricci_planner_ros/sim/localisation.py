@@ -8,8 +8,11 @@ import numpy as np
 from scipy.signal import lfilter
 
 from ..control.kinematics import Pose, wrap
+from ..core.geometry import Rigid
 from ..core.schema import Checked, setting
 from .ground_truth import length
+
+FIX_EVERY = 0.1  # m and rad of motion, added together
 
 
 @dataclass(frozen=True)
@@ -44,28 +47,38 @@ def wandering_error(
 
 
 class Localiser:
-    """Follows a true pose, and gives what odometry and a localiser would say of it."""
+    """Follows a true pose, and gives what odometry and a localiser would say of it.
+
+    Like AMCL, it fixes the pose now and then, and trusts odometry in between.
+    """
 
     def __init__(self, start: Pose, model: ErrorModel, seed: int = 0) -> None:
         self.odometry = self.pose = self._true = start
         self.stddev = model.pose_error  # m, as it reports
+        self.correction = Rigid()  # from odometry to the map
         self._model, self._rng = model, np.random.default_rng(seed)
         self._push = self._error = 0j  # Two stages make the error smooth. It starts from none.
+        self._since_fix = 0.0
 
     def follow(self, true: Pose) -> None:
-        model = self._model
         move = (complex(*true[:2]) - complex(*self._true[:2])) * cmath.exp(-1j * self._true[2])
-        turn = (
-            wrap(true[2] - self._true[2]) * (1 + model.odometry_drift)
-            + abs(move) * model.odometry_drift
-        )
-        place = complex(*self.odometry[:2]) + move * (1 + model.odometry_drift) * cmath.exp(
-            1j * self.odometry[2]
-        )
-        self.odometry, self._true = (place.real, place.imag, wrap(self.odometry[2] + turn)), true
-        keep = math.exp(-2 * abs(move) / model.error_length)
-        self._push = keep * self._push + math.sqrt(2 * (1 - keep**2)) * complex(
-            *self._rng.normal(size=2)
-        )
-        self._error = keep * self._error + (1 - keep) * self._push * model.pose_error
-        self.pose = true[0] + self._error.real, true[1] + self._error.imag, true[2]
+        turn, self._true = wrap(true[2] - self._true[2]), true
+        self._reckon(move, turn)
+        self._wander(abs(move))
+        self._since_fix += abs(move) + abs(turn)
+        if self._since_fix >= FIX_EVERY:
+            fix = true[0] + self._error.real, true[1] + self._error.imag, true[2]
+            self.correction, self._since_fix = Rigid.between(self.odometry, fix), 0.0
+        x, y, yaw = self.correction.of_pose(self.odometry)
+        self.pose = x, y, wrap(yaw)
+
+    def _reckon(self, move: complex, turn: float) -> None:
+        (x, y, yaw), drift = self.odometry, self._model.odometry_drift
+        place = complex(x, y) + move * (1 + drift) * cmath.exp(1j * yaw)
+        self.odometry = place.real, place.imag, wrap(yaw + turn * (1 + drift) + abs(move) * drift)
+
+    def _wander(self, distance: float) -> None:
+        keep = math.exp(-2 * distance / self._model.error_length)
+        noise = complex(*self._rng.normal(size=2))
+        self._push = keep * self._push + math.sqrt(2 * (1 - keep**2)) * noise
+        self._error = keep * self._error + (1 - keep) * self._push * self._model.pose_error

@@ -133,7 +133,7 @@ def test_a_map_confirms_an_unsure_pose_and_puts_it_right():
 
 def test_a_robot_whose_scans_go_through_the_map_is_lost():
     run = Run(laser=True)
-    run.planner.add_map(worlds.maze(8, np.random.default_rng(0)).free, learn=False)
+    run.planner.add_map(worlds.floor(8, 5, [(0, 1, 8, 1.1), (3, 0, 3.1, 5)]).free, learn=False)
     run.drive(SOUTH[:40])
-    assert run.planner.sample_count == 0
+    assert run.recorder.holding == "because scans go through the map's walls"
     assert "seems lost" in run.recorder.doubt(run.time)

@@ -84,7 +84,7 @@ class Client:
         if self._poses is None:
             topic = f"{self.namespace}/amcl_pose"
             self._poses = self.graph.publisher(PoseWithCovarianceStamped, topic, 200)
-            self._time = self.now() - 300
+            self.last_stamp = self.now() - 300
             while self.diagnostics()["pose age (s)"] == "inf":  # The first may be lost.
                 self._report(places[0], stddev, period)
         for place in places:
@@ -93,8 +93,8 @@ class Client:
             self.diagnostics(fresh=2)
 
     def _report(self, place, stddev, period):
-        self._time += period
-        pose = stamped(*place, frame=self.frame, time=self._time)
+        self.last_stamp += period
+        pose = stamped(*place, frame=self.frame, time=self.last_stamp)
         message = PoseWithCovarianceStamped(header=pose.header)
         message.pose.pose = pose.pose
         message.pose.covariance[[0, 7]] = stddev**2
@@ -103,7 +103,7 @@ class Client:
 
     def stand(self, place, around):
         """Report one place just before and just after a time."""
-        self._time = around - 0.2
+        self.last_stamp = around - 0.2
         self.drive([place] * 3, period=0.1, wait=False)
 
     def give(self, xy):

@@ -5,10 +5,14 @@ import pytest
 
 pytest.importorskip("rclpy")
 
-from planner_client import CORNER, Client
+from geometry_msgs.msg import PoseWithCovarianceStamped, TransformStamped
+from map_msgs.msg import OccupancyGridUpdate
+from nav_msgs.msg import OccupancyGrid, Path
+from planner_client import CORNER, Client, stamped
 from std_srvs.srv import SetBool
 
 from ricci_planner_ros import Planner
+from ricci_planner_ros.ros.messages import LATCHED
 
 
 def line(start, stop, y=0.0):
@@ -28,7 +32,7 @@ def saved(tmp_path):
 def test_no_samples_along_a_jump_of_localisation(graph, jump, period):
     client = Client(graph)
     client.drive(line(0, 1) + line(1, 0, y=jump), period=period)
-    client.refuses((0, 0), code=208)
+    client.refuses((0, 0), code=208 if period == 1 else 204)  # A sure jump takes back the rest.
     assert len(client.path((1, jump))) > 15
 
 
@@ -44,16 +48,11 @@ def test_learning_pauses_while_unsure_and_on_request(graph):
     assert graph.call(SetBool, f"{client.name}/collect", SetBool.Request(data=True)).success
     client.drive(line(3, 4))
     assert len(client.path((3, 0))) > 15
-    client.refuses((0, 0), code=208, says="gap is 1.9")
+    client.refuses((0, 0), code=208, says="gap is 2.0")
 
 
 def test_with_tf_it_learns_until_amcl_is_unsure(graph):
     tf2_ros = pytest.importorskip("tf2_ros")
-    from geometry_msgs.msg import PoseWithCovarianceStamped, TransformStamped
-    from planner_client import stamped
-
-    from ricci_planner_ros.ros.messages import LATCHED
-
     client = Client(graph, pose_source="tf")
     broadcaster = tf2_ros.TransformBroadcaster(graph.node)
     graph.until(broadcaster.pub_tf.get_subscription_count, "a listener on /tf")
@@ -153,3 +152,40 @@ def test_restarts_do_not_count_a_samples_file_as_more_traffic(graph, tmp_path):
     for _ in range(3):
         assert all(client.transition(t) for t in ("deactivate", "cleanup", "configure", "activate"))
     assert len(client.path((0, 0), (4, 3))) > 100
+
+
+def test_an_initial_pose_takes_back_what_the_old_belief_taught(graph):
+    client = Client(graph)
+    client.drive(line(0, 2))
+    told = PoseWithCovarianceStamped(header=stamped(0, 0).header)
+    told.pose.pose = stamped(2, 0.25).pose
+    graph.publisher(PoseWithCovarianceStamped, "initialpose").publish(told)
+    graph.until(lambda: client.sample_count() == 0, "the track to go")
+    held = client.diagnostics()["held back: poses taken back when the localiser corrected itself"]
+    assert int(held) >= 21
+
+
+def test_a_corrected_trajectory_moves_the_track(graph):
+    client = Client(graph)
+    client.drive(line(0, 2))
+    times = client.last_stamp - 0.2 * np.arange(21)[::-1]
+    poses = [stamped(x, 1.0, time=time) for (x, _), time in zip(line(0, 2), times, strict=True)]
+    publisher = graph.publisher(Path, "corrected_trajectory")
+    publisher.publish(Path(header=poses[-1].header, poses=poses))
+    graph.until(lambda: client.ask((1.9, 1), (0.1, 1)).path.poses, "the track to move")
+    client.refuses((1, 0), (0.1, 1), code=204)
+
+
+def test_a_map_is_respected_by_default_and_its_updates_are_followed(graph):
+    client = Client(graph, track=line(0.5, 3.5, y=1.0))
+    known, cells = client.sample_count(), np.zeros((20, 40), np.int8)
+    cells[:, 20] = 100
+    grid = OccupancyGrid(header=stamped(0, 0).header, data=cells.ravel().tolist())
+    grid.info.resolution, grid.info.width, grid.info.height = 0.1, 40, 20
+    graph.publisher(OccupancyGrid, "map", LATCHED).publish(grid)
+    graph.until(lambda: not client.ask((3, 1), (1, 1)).path.poses, "the wall")
+    client.refuses((3, 1), (1, 1), code=208, says="wall of the map")
+    assert client.sample_count() == known
+    door = OccupancyGridUpdate(header=grid.header, x=20, y=5, width=1, height=10, data=[0] * 10)
+    graph.publisher(OccupancyGridUpdate, "map_updates").publish(door)
+    graph.until(lambda: client.ask((3, 1), (1, 1)).path.poses, "the door")

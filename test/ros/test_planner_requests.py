@@ -50,8 +50,8 @@ def test_each_refusal_has_its_code_and_changes_nothing(graph):
     client.refuses(no_heading, (0, 0), code=202, says="quaternion")
     client.refuses(stamped(1, 0, frame=""), (0, 0), code=202, says="empty frame")
     client.refuses(stamped(1, 0, frame="nowhere"), (0, 0), code=202, says="nowhere")
-    client.refuses((1, 0), (1, -5), code=203, says="is 4.9")
-    client.refuses((1, -2), (1, 0), code=204, says="is 1.9")
+    client.refuses((1, 0), (1, -5), code=203, says="is 5.0")
+    client.refuses((1, -2), (1, 0), code=204, says="is 2.0")
     client.refuses((9, 0), (0, 0), code=208, says="gap")
     client.refuses([(1, 0), (9, 0)], (0, 0), code=308)
     assert "gap" in client.diagnostics()["last refusal"]

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from ..arrays import distinct, ragged
-from ..grid.tiles import NEIGHBOURS, batches, disc
+from ..grid.tiles import NEIGHBOURS, batches, square
 from ..grid.window import Window
 from ..memory.samples import TRACKED
-from .discs import COVER_SLACK, Discs
+from .discs import Discs
 from .strips import out_of_strips
 
 SPACING = 0.2  # robot radii between boundary points; both ends of every arc are among them
@@ -60,7 +60,7 @@ class Boundary:
         radius = radius.ravel()
 
         # The nearest neighbours alone bury most circles. Leaving any out can only add boundary.
-        for neighbours in (NEIGHBOURS, disc(reach + COVER_SLACK)):
+        for neighbours in (NEIGHBOURS, tuple(filter(any, square(-reach, reach + 1)))):
             others = own[:, None] + np.array(neighbours) @ [side, 1]
             circle, first, last = exposed_arcs(
                 radius[own], centre[others] - centre[own, None], radius[others]

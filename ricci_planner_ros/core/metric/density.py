@@ -11,7 +11,7 @@ from scipy.ndimage import maximum_filter
 
 from ..arrays import distinct, ragged
 from ..grid.tiles import at_cells, batches, slot_of
-from ..grid.window import CORNERS_ONLY, WIDEST_WINDOW, Window, widest_windows
+from ..grid.window import WIDEST_WINDOW, Window, widest_windows
 from ..memory.passes import AXES, ROUTE_REACH, Passes, nearest_axis
 from ..memory.samples import Samples
 
@@ -24,10 +24,11 @@ PLATEAU = 0.95  # of the highest density nearby; the lattice alone makes a ridge
 POWER = 4  # a metre costs the relative density to the minus this
 DEAREST = 500.0
 VALLEY = 0.6  # of the lower side, and of the highest nearby in every heading
-FEW_PASSES = 4.0  # through a cell; they are too few to say which axes are in use
+FEW_PASSES = 4.0  # beside a valley; they are too few to say which axes are in use
 USUAL_AXIS = 0.15  # share of a busier cell's passes
 ONE_PASS = 0.45  # of a pass falls to its nearest axis, at least
 HABIT_FROM = 3.0  # passes that make a route taught
+WIDER = 1.2  # robot radii
 PREMIUMS = np.array([1.0, 1.5, 2.0, 3.0, 5.0, 8.0])  # steps, so that one more pass seldom rebuilds
 PREMIUM_A_PASS = 0.5
 
@@ -120,8 +121,10 @@ class Density:
                 self._relative(by_axis, ONE_PASS), self._relative(total, ONE_PASS)
             )
             dearness = (np.maximum(relative / PLATEAU, 1e-3) ** -POWER).clip(1, DEAREST)
-            in_valley = self._in_valley(total) & (relative.max(axis=0) < VALLEY)
-            dearness[in_valley & ~self._driven_through(slots[driven], metres[:, driven])] = np.inf
+            lower_side = self._lower_side(total)
+            in_valley = (self._inner(total) < VALLEY * lower_side) & (relative.max(axis=0) < VALLEY)
+            used = self._driven_through(slots[driven], metres[:, driven], lower_side)
+            dearness[in_valley & ~used] = np.inf
             factors[driven] = np.minimum(np.moveaxis(dearness, 0, -1), cap[driven, :, None])
             passes[driven] = self._inner(total)
         return factors, passes
@@ -143,16 +146,22 @@ class Density:
         highest = maximum_filter(density, (*[1] * (density.ndim - 2), side, side))
         return self._inner(density) / np.maximum(self._inner(highest), least_peak)
 
-    def _driven_through(self, slots: np.ndarray, metres: np.ndarray) -> np.ndarray:
+    def _driven_through(
+        self, slots: np.ndarray, metres: np.ndarray, lower_side: np.ndarray
+    ) -> np.ndarray:
         """Along which axes a valley stays open, for the sake of a quiet route between busy ones."""
         inner = metres[(..., *WIDEST_WINDOW.inner)].reshape(*metres.shape[:2], -1)
         total = inner.sum(axis=0)
-        visited = self._samples.radius.flat[CORNERS_ONLY.cells(self.tiles, slots)] > 0
+        radius = self._samples.radius.flat[(window := Window(2)).cells(self.tiles, slots)]
+        # A memory that a larger robot made has its samples several of our cells apart.
+        wider = maximum_filter(radius > WIDER * self._samples.body_radius, (1, 5, 5))
+        visited = (wider | (radius > 0))[(..., *window.inner)]
         return visited.reshape(total.shape) & (
-            (total <= FEW_PASSES * self.tiles.pitch) | (inner >= USUAL_AXIS * total)
+            (lower_side <= FEW_PASSES) | (inner >= USUAL_AXIS * total)
         )
 
-    def _in_valley(self, total: np.ndarray) -> np.ndarray:
+    def _lower_side(self, total: np.ndarray) -> np.ndarray:
+        """The most that the density reaches on both sides of each place, along any one line."""
         lower_side = np.zeros_like(self._inner(total))
         for i, j in ((1, 0), (1, 1), (0, 1), (-1, 1)):
             distances = range(1, round(self._reach / math.hypot(i, j)) + 1)
@@ -161,7 +170,7 @@ class Density:
                 for way in (1, -1)
             ]
             lower_side = np.maximum(lower_side, np.minimum(*sides))
-        return self._inner(total) < VALLEY * lower_side
+        return lower_side
 
     def _inner(self, windows: np.ndarray, i: int = 0, j: int = 0) -> np.ndarray:
         """Rows of a corner layer, from windows shifted by some cells."""

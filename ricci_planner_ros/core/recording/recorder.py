@@ -177,6 +177,7 @@ class Recorder:
     def add_trajectory(self, times: ArrayLike, poses: ArrayLike) -> None:
         """Take a SLAM system's corrected (n, 3) poses, and the times when the robot had them."""
         trajectory, journal = Trajectory(times, poses), self._journal
+        self.flush()
         if changed := trajectory.correct(journal.legs(), self._radius):
             self._corrected = journal.legs()[-1].time, trajectory.times[-1]
             self._relearn(changed[0])

@@ -21,6 +21,7 @@ from .fine_graph import FORBIDDEN, UNREACHED, FineGraph, fixed_degree_graph
 _TILE, _PLACE = reached(NEIGHBOURS)
 _INSIDE = _TILE == OWN_TILE
 RIDGE_FACTOR = 3.0  # the density's cost factor up to which a node is on a ridge
+BASIN_LEVELS = (RIDGE_FACTOR, 15.0, 75.0, 300.0)  # of that factor
 HUB_COST_WEIGHT = 2  # cells off the middle that a hub may move for each unit of cost per metre
 WRONG_WAY = 30.0  # cells; keeps the coarse graph hopeful, so that it never hides a legal route
 
@@ -102,9 +103,9 @@ class CoarseGraph:
             self._to_hub.data[slots] = np.minimum(cost, FORBIDDEN).reshape(rate.shape)
 
     def _hubs(self, slots: np.ndarray, graph: csr_matrix) -> np.ndarray:
-        """One for each connected set of nodes, or for each ridge of the density within it.
+        """One for each connected set of nodes, and for each basin of the density within it.
 
-        With one hub for two ridges, a route along either would pay for crossing to the other.
+        With one hub for both sides of a valley, a route could cross it without paying.
         """
         rate = self.fine.cost_per_metre.data[slots].astype(np.float32).ravel()
         dearness = np.exp(
@@ -113,11 +114,15 @@ class CoarseGraph:
         badness = np.tile(FROM_MIDDLE, len(slots)) + HUB_COST_WEIGHT * rate * dearness
         nodes, labels = np.flatnonzero(rate), connected_components(graph, connection="strong")[1]
         hubs = nodes[best_per_group(labels[nodes], badness[nodes])]
-        ridge = nodes[dearness[nodes] <= RIDGE_FACTOR]
-        if len(ridge) in (0, len(nodes)):
-            return hubs
-        labels = connected_components(graph[ridge][:, ridge], connection="strong")[1]
-        return distinct(hubs, ridge[best_per_group(labels, badness[ridge])])
+        for level in BASIN_LEVELS:
+            basin = nodes[dearness[nodes] <= level]
+            if len(basin) in (0, len(nodes)):
+                continue
+            labels = connected_components(graph[basin][:, basin], connection="strong")[1]
+            best = best_per_group(labels, badness[basin])
+            has_hub = np.isin(labels[best], labels[np.isin(basin, hubs)])
+            hubs = distinct(hubs, basin[best[~has_hub]])
+        return hubs
 
     def _join(self, slots: np.ndarray) -> None:
         """Find the cheapest way from each hub in these tiles to each neighbouring hub."""

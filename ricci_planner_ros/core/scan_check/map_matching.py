@@ -2,6 +2,7 @@
 
 import cmath
 from collections.abc import Iterator
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -19,13 +20,14 @@ RANGE = 40.0  # of those beams
 CROP_SLACK = 10.0  # that the laser may move before the map's faces are gathered again
 ON_WALL = 0.4  # a hit this near a face lies on it
 THROUGH_WALL = 1.5  # a beam that goes on this far beyond a wall has pierced it
-FURTHEST_SHIFT = 4.0
+NEAR_SHIFT, FURTHEST_SHIFT = 4.0, 8.0  # Beyond the first, only a good fit is believed.
 CLOSE_ENOUGH = 0.12  # a smaller correction, within `CLOSE_RANGE`, is only the map's own coarseness
 CLOSE_RANGE = 10.0
 SCALES = (2.0, 2.0, 1.5, 1.0, 1.0, 0.6, 0.6, 0.4, 0.3, 0.25, 0.25)  # of the Cauchy weight, by round
 TRIAL_SHIFT = 2.0
+FAR_TRIALS = np.outer([4.0, 6.5], np.exp(2j * np.pi * np.arange(8) / 8)).reshape(-1, 4)
 
-TRIAL_TURN, FURTHEST_TURN = 0.25, 0.5  # rad
+TRIAL_TURN, FURTHEST_TURN = 0.25, 0.75  # rad
 PRIOR = 0.2  # beams' worth of pull towards the localiser's pose, for where the walls do not decide
 LEAST_HITS = 15
 GOOD, ENOUGH = 0.8, 0.6  # shares of the hits that lie on walls
@@ -49,6 +51,7 @@ class MapMatcher:
     def __init__(self, known: KnownMap, body_radius: float) -> None:
         self._known, self._radius = known, body_radius
         self._last = Rigid()
+        self._far_trials = cycle(FAR_TRIALS.tolist())  # a few for each scan, to bound its cost
         self._cropped: tuple[int, complex] = -1, 0j  # the map's revision, and round where
         self._faces = self._normals = NO_POINTS
 
@@ -66,11 +69,11 @@ class MapMatcher:
             found = self._score(
                 tree, scan.origin, hits, self._fit(tree, normals, scan.origin, hits, start)
             )
-            if found.holds and self._is_near(found.correction, scan.origin):
+            if found.holds and self._is_credible(found, scan.origin):
                 best = found if best is None or found.on_walls > best.on_walls else best
             if best and (best.on_walls >= GOOD or number == 1):
                 break
-        self._last = best.correction if best else Rigid()
+        self._last = best.correction if best else self._last
         if best and self._matters(best.correction, scan.origin):
             return best
         return (
@@ -86,6 +89,8 @@ class MapMatcher:
             yield Rigid(turn, origin - turn * origin)
         for way in (1, 1j, -1, -1j):
             yield Rigid(1, way * TRIAL_SHIFT * self._radius)
+        for shift in next(self._far_trials):
+            yield Rigid(1, shift * self._radius)
 
     def _fit(
         self, tree: cKDTree, normals: np.ndarray, origin: complex, hits: np.ndarray, start: Rigid
@@ -115,9 +120,11 @@ class MapMatcher:
         inside = self._known.occupied(origin + unit(rays)[beam] * stride * probe)
         return Match(correction, float(on_wall.mean()), len(distinct(beam[inside])) / len(hits))
 
-    def _is_near(self, correction: Rigid, origin: complex) -> bool:
+    def _is_credible(self, match: Match, origin: complex) -> bool:
+        correction = match.correction
+        furthest = FURTHEST_SHIFT if match.on_walls >= GOOD else NEAR_SHIFT
         shift, turn = abs(correction.of_points(origin) - origin), abs(cmath.phase(correction.turn))
-        return shift <= FURTHEST_SHIFT * self._radius and turn <= FURTHEST_TURN
+        return shift <= furthest * self._radius and turn <= FURTHEST_TURN
 
     def _matters(self, correction: Rigid, origin: complex) -> bool:
         shift, swing = abs(correction.of_points(origin) - origin), abs(correction.turn - 1)

@@ -1,0 +1,79 @@
+"""Errors that are no noise: a loop closure, two runs that disagree, and a padded radius."""
+
+import argparse
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ricci_planner_ros import Planner, Recorder, Scan
+
+from .cases import RADIUS, load_worlds
+from .evidence import ANGLES, LASER_RANGE, SPEED, TRACK_STEP, Site, offices, tally, teach
+from .report import table
+
+SOUND, LOOP, AFTER = 300.0, 100.0, 30.0  # m driven with true poses, drifting, and true again
+SHIFT, TURN = 0.5, np.radians(5)  # that the loop closure corrects
+APART = 0.3  # m between two runs
+SCAN_EVERY = 8  # poses
+
+
+def loop_closure(site: Site, laser: bool, path: bool) -> Planner:
+    """Error grows evenly round the loop: a shift, and a turn about where the loop closes."""
+    true = site.true @ [1, 1j]
+    first, last = (round(metres / TRACK_STEP) for metres in (SOUND, SOUND + LOOP))
+    share = np.zeros(len(true))
+    share[first:last] = np.linspace(0, 1, last - first)
+    shift = SHIFT * np.exp(1j * site.rng.uniform(0, 2 * np.pi))
+    told = true[last] + (true - true[last]) * np.exp(1j * TURN * share) + shift * share
+    times, recorder = np.arange(len(true)) * TRACK_STEP / SPEED, Recorder(Planner(RADIUS))
+    for row, (time, place, yaw) in enumerate(zip(times, told, TURN * share, strict=True)):
+        recorder.add_pose(time, place.real, place.imag, yaw)
+        if laser and row % SCAN_EVERY == 0:
+            ranges = site.world.cast(site.true[row], ANGLES, LASER_RANGE)
+            recorder.add_scan(Scan(ranges, ANGLES, (place.real, place.imag, yaw), time))
+        if path and row == last:
+            recorder.add_trajectory(times[:row:10], np.pad(site.true, [(0, 0), (0, 1)])[:row:10])
+    recorder.interrupt()
+    return recorder.planner
+
+
+def two_runs(site: Site) -> Planner:
+    planner, way = Planner(RADIUS), site.rng.uniform(0, 2 * np.pi)
+    for error in (0.0, APART * np.array([np.cos(way), np.sin(way)])):
+        teach(planner, site.world, site.true, site.true + error, laser=True)
+    return planner
+
+
+def padded(site: Site) -> Planner:
+    planner = Planner(1.25 * RADIUS)
+    planner.add_track(site.true)
+    return planner
+
+
+CASES: dict[str, Callable[[Site], Planner]] = {
+    "loop closure": lambda site: loop_closure(site, laser=False, path=False),
+    "loop closure, with its Path": lambda site: loop_closure(site, laser=False, path=True),
+    "loop closure, laser": lambda site: loop_closure(site, laser=True, path=False),
+    "loop closure, laser and Path": lambda site: loop_closure(site, laser=True, path=True),
+    "two runs, laser": two_runs,
+    "radius padded by 25%": padded,
+}
+
+
+def rows(sites: list[Site]) -> Iterator[dict]:
+    for name, learn in CASES.items():
+        yield {"case": name, **tally(np.vstack([site.score(learn(site)) for site in sites]))}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("maps", nargs="*", type=Path, help="map YAML files, or folders of them")
+    maps = parser.parse_args().maps
+    worlds = load_worlds(maps) if maps else offices(4)
+    sites = [Site(world, SOUND + LOOP + AFTER, seed) for seed, world in enumerate(worlds.values())]
+    table("After a restart", rows(sites))
+
+
+if __name__ == "__main__":
+    main()
