@@ -1,7 +1,5 @@
 """Tell a jump of localisation from motion."""
 
-import math
-
 JUMP = 1.5  # robot radii; a smaller error leaves the centre of a passing robot outside the wall
 HARDEST_ACCELERATION = 3.0  # m/s²
 
@@ -21,6 +19,8 @@ class JumpDetector:
         move, elapsed = place - last[0], max(time - last[1], 1e-6)
         surprise = min([move, *(move - v * elapsed for v in self._velocities)], key=abs)
         allowed = JUMP * self._radius + HARDEST_ACCELERATION * elapsed**2 / 2
-        jumped = abs(surprise) > (allowed if self._velocities else math.inf)
-        self._velocities = [*self._velocities[:1] * jumped, move / elapsed]
-        return surprise * jumped
+        if self._velocities and abs(surprise) > allowed:
+            self._velocities = [self._velocities[0], move / elapsed]
+            return surprise
+        self._velocities = [move / elapsed]
+        return 0j

@@ -20,6 +20,7 @@ from .journal import Journal
 from .jumps import JUMP, JumpDetector
 from .legs import LASER_SILENCE, NO_POSES, STDDEV, TIME, UNSURE, Leg, LegLearner, places_of
 from .live_map import LiveMap
+from .spells import UnsureSpell
 from .trajectory import Trajectory, region_round
 
 LEAST_TURN = 0.02  # rad between two poses that are kept
@@ -30,8 +31,6 @@ CLOCK_RESET = 1.0  # s; a longer step back in time is a new run
 RECENT = 30.0  # s that are doubted after a jump within the localiser's own stated error
 SAME_CORRECTION = 5.0  # s within which a jump and a corrected trajectory are one event
 RESET_SHIFT, RESET_TURN = 0.5, 0.2  # robot radii and rad by which a given pose must differ
-USUAL_DOUBT = 2.5  # times the usual stddev, up to which two sure poses vouch for those between
-USUAL_OVER = 500  # poses
 OVER_LIMIT = "while localisation was unsure (max_pose_stddev)"
 
 
@@ -71,8 +70,7 @@ class Recorder:
         self._kept: tuple[float, ...] | None = None  # None after a break
         self._joined = False
         self._belief = 0
-        self._usual_stddev, self._sure_poses = 0.0, 0
-        self._spell: list[Leg] = []  # since the last sure pose, held back for want of a laser
+        self._spell = UnsureSpell()
         self._correction: _Correction | None = None
         self._corrected = (-math.inf, -math.inf)  # s: when a trajectory moved legs, and up to when
         self._learned_scan: Scan | None = None
@@ -167,7 +165,8 @@ class Recorder:
     def interrupt(self) -> None:
         """End the track: the next pose is not joined to the last."""
         self._end_leg(math.inf)
-        self._kept, self._joined, self._spell = None, False, []
+        self._kept, self._joined = None, False
+        self._spell.legs.clear()
 
     def relocalise(self, x: float, y: float, yaw: float) -> None:
         """Someone has told the localiser where the robot is."""
@@ -228,10 +227,11 @@ class Recorder:
             return
         sure = poses[:, STDDEV] <= self.trust.sure_limit(self.planner.settings.robot_radius)
         for rows in np.split(np.arange(count), np.flatnonzero(np.diff(sure)) + 1):
-            if sure[rows[0]]:
-                self._end_spell(poses[rows, STDDEV])
+            if sure[rows[0]] and (sound := self._spell.end(poses[rows, STDDEV])):
+                self._vouch_for(sound)
             leg = self._write(poses[rows], None, poses[rows, STDDEV].max())
-            self._spell = [] if sure[rows[0]] else [*self._spell, leg][-USUAL_OVER:]
+            if not sure[rows[0]]:
+                self._spell.legs.append(leg)
 
     def _write(self, poses: np.ndarray, scan: Scan | None, stddev: float) -> Leg:
         leg = Leg(poses, scan, stddev, self._joined, not self._is_on_own_path(poses), self._belief)
@@ -243,16 +243,9 @@ class Recorder:
         if (report := self._learner.learn(leg, self.trust)) and leg.scan:
             self._note(report, leg.scan)
 
-    def _end_spell(self, stddevs: np.ndarray) -> None:
-        """A localiser that always overstates its error crosses the limit in the ordinary way.
-
-        If it is sure again without having had to jump, the poses in between were sound.
-        """
-        self._sure_poses = min(self._sure_poses + len(stddevs), USUAL_OVER + len(stddevs))
-        self._usual_stddev += (stddevs - self._usual_stddev).sum() / self._sure_poses
-        kept = set(self._journal.legs()) if self._spell else set()
-        limit = USUAL_DOUBT * self._usual_stddev
-        if sound := [leg for leg in self._spell if leg.stddev <= limit and leg in kept]:
+    def _vouch_for(self, legs: list[Leg]) -> None:
+        kept = set(self._journal.legs())
+        if sound := [leg for leg in legs if leg in kept]:
             for leg in sound:
                 leg.vouched = True
             self._learner.held_back -= Counter({f"poses {UNSURE}": sum(map(_size, sound))})
@@ -287,10 +280,8 @@ class Recorder:
     def _relearn(self, first: Leg) -> None:
         learner = self._new_learner()  # Its counts would repeat those already made.
         self._journal.relearn(first, lambda leg: learner.learn(leg, self.trust))
-        learner.held_back, learner.steps.left_out = (
-            self._learner.held_back,
-            self._learner.steps.left_out,
-        )
+        learner.held_back = self._learner.held_back
+        learner.steps.left_out = self._learner.steps.left_out
         self._learner = learner
         if self.scan:
             self.planner.clear_hits()  # The old scans have put theirs back.
