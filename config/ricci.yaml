@@ -11,6 +11,7 @@
     robot_base_frame: base_link
     pose_source: tf  # or odometry, pose, pose_with_covariance: a topic in the global frame
     max_pose_stddev: 1.0  # m; learning pauses while localisation is less sure than this
+    use_map: true  # if there is a map topic, its walls are hard limits
 
     # Memory. Without a file, what is learned ends with the node.
     memory_file: ""  # such as ~/.ros/ricci_planner/depot.ricci
