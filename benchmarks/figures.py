@@ -61,7 +61,9 @@ def evidence() -> None:
         field = field_picture(planner, 1000)
         (x, y), (height, width) = field.origin, np.multiply(field.passes.shape, field.resolution)
         pixels = density_pixels(np.expm1(4 * field.passes / field.passes.max()))  # a linear scale
-        axes.imshow(pixels, extent=(x, x + width, y, y + height), origin="lower", interpolation="bicubic")
+        axes.imshow(
+            pixels, extent=(x, x + width, y, y + height), origin="lower", interpolation="bicubic"
+        )
         axes.plot(*planner.walls.T, "s", color=REMEMBERED, ms=1.5, mew=0)
         axes.plot(*planner.plan(ROUTE[0], ROUTE[-1]).points.T, color=PATH)
     figure.savefig(OUT / "evidence.png", dpi=100)

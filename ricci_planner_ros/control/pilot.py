@@ -126,7 +126,10 @@ class Pilot:
             self._doing = "going to look whether it is still there"
             return None
         self._doing = "moving a little to recover"
-        poses = None if self._attempts % 2 else recovery.sidestep(planner, here, scan, located)
+        # A robot that does not know where it is does not know what is safe, so it only turns.
+        poses = (
+            recovery.sidestep(planner, here, scan) if located and self._attempts % 2 == 0 else None
+        )
         poses = recovery.turn_on_the_spot(here, scan, self._radius) if poses is None else poses
         self._moving_until = None if poses is None else now + LONGEST_MOVE
         return poses

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..core.errors import GoalBlocked, Obstructed, PlanningError
 from ..core.geometry import arc_lengths, from_xy, pair, to_xy
-from ..core.obstacles.scan_polygon import ScanPolygon
 from ..core.planner import Planner
 from ..core.scan import Scan
 from .kinematics import Pose
@@ -27,37 +26,16 @@ def turn_on_the_spot(pose: Pose, scan: Scan, radius: float) -> np.ndarray | None
     return np.array([(pose[0], pose[1], pose[2] + TURN)])
 
 
-def sidestep(planner: Planner, pose: Pose, scan: Scan, located: bool) -> np.ndarray | None:
-    """The roomiest short, straight move that this very scan proves free.
-
-    A robot that is not `located` cannot tell where a keep-out or a rule of direction holds.
-    """
-    settings, model = planner.settings, planner.model
-    if (
-        settings.one_way
-        or settings.max_slope is not None
-        or (model.obstacles.shapes and not located)
-    ):
-        return None
-    here, radius = complex(*pose[:2]), settings.robot_radius
-    lines = here + WAYS[:, None] * PROBES * SIDESTEP * radius
-    polygon = ScanPolygon(scan, settings)
-    rims = (lines[:, :, None] + radius * WAYS).reshape(len(WAYS), -1)
-    seen = polygon.raytrace_clear(rims.ravel()).reshape(rims.shape) | (
-        np.abs(rims - here) <= 1.5 * radius
+def sidestep(planner: Planner, pose: Pose, scan: Scan) -> np.ndarray | None:
+    """The roomiest short, straight move on proven ground. A laser alone would see no stairwell."""
+    radius = planner.settings.robot_radius
+    lines = complex(*pose[:2]) + WAYS[:, None] * PROBES * SIDESTEP * radius
+    room = np.abs(lines[:, -1:] - scan.hits()).min(axis=1, initial=math.inf)
+    proven = (
+        way for way in np.argsort(-room) if not len(planner.invalid_points(to_xy(lines[way])))
     )
-    things = np.concatenate(
-        [polygon.hits, model.obstacles.near(lines.ravel(), radius, polygon.hits)]
-    )
-    room = np.abs(lines[:, :, None] - things).min(axis=2, initial=math.inf)
-    safe = seen.all(axis=1) & (room[:, 1:].min(axis=1) >= np.minimum(room[:, 0], 1.1 * radius))
-    safe &= ~model.obstacles.contain(lines[:, -1])
-    if located:  # A laser sees no stairwell, so stay on known ground where there is any.
-        known = [not len(planner.invalid_points(to_xy(line[-3:]))) for line in lines]
-        safe &= known if (safe & known).any() else safe
-    if not safe.any():
+    if (best := next(proven, None)) is None:
         return None
-    best = np.flatnonzero(safe)[room[safe, -1].argmax()]
     return np.column_stack([to_xy(lines[best]), np.full(len(PROBES), cmath.phase(WAYS[best]))])
 
 

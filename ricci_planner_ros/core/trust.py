@@ -29,7 +29,8 @@ class TrustSettings(Checked):
     )  # fmt: skip
     correction_window: float = setting(
         300.0,
-        "What was learned this recently is moved or dropped when the localiser corrects itself.",
+        "What this much of the latest driving taught is moved or dropped when the localiser "
+        "corrects itself.",
         "s", 0.0, 3600.0,
     )  # fmt: skip
 

@@ -58,7 +58,8 @@ def test_it_gives_up_with_the_reason_if_moving_does_not_help():
     robot = Robot(ROOMS, START)
     navigator = drive_to_goal(knowing_the_route(), robot, GOAL, 12, SettlesByMoving(START, 0.0))
     assert (navigator.state, robot.contacts) == (Outcome.REFUSED, 0)
-    assert "unsure by 1.50 m" in navigator.reason and 0.4 < robot.driven < 1.5
+    assert "unsure by 1.50 m" in navigator.reason and robot.driven == 0
+    assert robot.pose[2] != START[2]
 
 
 @pytest.mark.parametrize(("still_shut", "outcome"), [(0, Outcome.REACHED), (1, Outcome.REFUSED)])

@@ -137,3 +137,64 @@ def test_a_robot_whose_scans_go_through_the_map_is_lost():
     run.drive(SOUTH[:40])
     assert run.recorder.holding == "because scans go through the map's walls"
     assert "seems lost" in run.recorder.doubt(run.time)
+
+
+def test_a_scan_from_before_a_jump_is_not_learned_after_it():
+    run = Run(laser=True).drive(SOUTH, DRIFT).drive(SOUTH[-1:])
+    late = scan_of(WORLD, (*SOUTH[-1], 0), run.time - 0.05, beams=180)
+    run.recorder.add_scan(dataclasses.replace(late, pose=(*(SOUTH + DRIFT)[-1], 0)))
+    assert not run.in_wall()
+
+
+@pytest.mark.parametrize("really_turned", [False, True])
+def test_a_heading_that_turns_without_the_laser_is_a_jump(really_turned):
+    recorder = Recorder(Planner(R))
+    for time, yaw in enumerate([0.8, 0.8, 0.0]):
+        scan = scan_of(WORLD, (3, 1, yaw * really_turned), time / 5)
+        recorder.add_pose(time / 5, 3, 1, yaw)
+        recorder.add_scan(dataclasses.replace(scan, pose=(3, 1, yaw)))
+    assert recorder.jumps == (not really_turned)
+    assert WORLD.clearance(recorder.planner.samples).all()
+
+
+def test_parking_does_not_use_up_the_window():
+    run = Run(correction_window=20.0).drive(SOUTH, DRIFT)
+    run.drive(SOUTH[-1:].repeat(1000, axis=0), DRIFT[-1]).recorder.relocalise(*SOUTH[-1], 0.0)
+    assert not run.in_wall()
+
+
+@pytest.mark.parametrize(("after", "jumps"), [(0.25, 1), (1.25, 0)])
+def test_between_slow_poses_a_jump_is_told_from_speeding_up(after, jumps):
+    recorder = Recorder(Planner(R))
+    for time, x in enumerate(np.cumsum([*[0.25] * 20, 1.25, *[after] * 3])):
+        recorder.add_pose(time, x, 0)
+    assert recorder.jumps == jumps
+
+
+def test_a_clock_reset_does_not_disable_corrections():
+    run = Run().drive(SOUTH, DRIFT)
+    run.recorder.add_trajectory(run.times, run.true)
+    run.time = -100.0
+    assert not run.drive(SOUTH, DRIFT).drive(SOUTH[::-1]).in_wall()
+
+
+def test_a_trajectory_that_corrects_nothing_moves_nothing_across_a_pause():
+    run = Run().drive(SOUTH[:40]).drive(walk([SOUTH[40], (3, 0.8), SOUTH[80]], 0.05), stddev=5.0)
+    before = run.drive(SOUTH[80:]).planner.samples
+    run.recorder.add_trajectory(run.times[::25], run.true[::25])
+    np.testing.assert_array_equal(run.planner.samples, before)
+
+
+def test_a_map_that_comes_late_puts_the_scans_before_it_right():
+    run = Run(laser=True).drive(SOUTH[:60], (0, 0.4))
+    assert run.in_wall()
+    free = WORLD.free
+    run.recorder.live_map.set(100 * ~free.cells, free.cells.shape, free.resolution, free.origin)
+    assert not run.in_wall() and run.knows(SOUTH[0], SOUTH[59])
+
+
+def test_a_broken_initial_pose_costs_nothing():
+    run = Run().drive(SOUTH)
+    with pytest.raises(InputError, match="finite"):
+        run.recorder.relocalise(np.inf, 0, 0)
+    assert run.knows(SOUTH[0], SOUTH[-1])

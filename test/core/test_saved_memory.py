@@ -60,6 +60,17 @@ def test_what_is_saved_comes_back_whole(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["memory"]
 
 
+def test_a_version_2_file_opens_whole():
+    file = FIXTURE.with_name("memory-v2.npz")
+    planner = Planner.load(file)
+    with np.load(file) as saved:
+        for name in TABLES:
+            assert len(contents(planner)[name]) == len(saved[f"{name}_xy"]) > 0
+    assert planner.plan((0.5, 1.2), (1.4, 1)).certified
+    with pytest.raises(PlanningError, match="wall of the map"):
+        planner.plan((8.5, 8.5), (8.02, 8.5))
+
+
 def test_a_version_1_file_opens_whole():
     planner = Planner.load(FIXTURE, one_way=True, use_costs=True)
     with np.load(FIXTURE) as saved:

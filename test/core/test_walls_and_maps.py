@@ -63,6 +63,14 @@ def test_a_misplaced_scan_is_laid_on_the_map_and_closes_no_door():
     assert DOOR.path_clearance(planner.plan(*ACROSS).points) >= R
 
 
+def test_glass_on_the_map_does_not_move_a_true_pose():
+    planner, room = Planner(R), worlds.floor(8, 5)
+    planner.add_map(room.with_box(0, 0.8, 8, 0.9).free)
+    for x in np.arange(3, 6.5, 0.25):
+        report = planner.add_scan(scan_of(room, (x, 0.45, 0)))
+        assert report.correction.of_points(x + 0.45j) == pytest.approx(x + 0.45j, abs=0.03)
+
+
 def test_a_live_map_follows_its_updates_and_keeps_one_copy():
     planner = tracked(ACROSS)
     live, cells = LiveMap(planner), np.zeros((40, 60))

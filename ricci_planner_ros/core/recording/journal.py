@@ -3,24 +3,28 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 
 from ..planner import Planner
-from .legs import NO_POSES, Leg
+from .legs import NO_POSES, TIME, Leg
 
-CHAPTER = 30.0  # s between checkpoints
-MOST_ENTRIES = 20_000  # bounds memory if the clock stands still
+CHAPTER = 30.0  # s of driving between checkpoints
+LONGEST_TICK = 2.0  # s between two poses that count as driving; the rest was a wait
+PARKED_SCANS = 20  # that are kept of one wait
+MOST_OTHERS = 1000  # entries in a chapter that are no legs; bounds memory while parked
 OLDER_CHAPTERS = 240  # whose poses alone are kept: two hours of driving
 
-Entry = Leg | Callable[[], object]
+T = TypeVar("T")
 
 
 @dataclass
 class Chapter:
     checkpoint: int
-    began: float  # s
-    entries: list[Entry] = field(default_factory=list)
+    began: float  # s on the journal's clock
+    entries: list[Leg | Callable[[], object]] = field(default_factory=list)
+    others: int = 0
 
     @property
     def legs(self) -> list[Leg]:
@@ -33,61 +37,70 @@ class Journal:
     def __init__(self, planner: Planner) -> None:
         self._planner = planner
         self._chapters: deque[Chapter] = deque()
-        self.older: deque[np.ndarray] = deque(maxlen=OLDER_CHAPTERS)  # poses that are final
+        # Poses that are final, with a row of NaN but for its time at each break.
+        self.older: deque[np.ndarray] = deque(maxlen=OLDER_CHAPTERS)
+        self.clock = 0.0  # s of driving, so that parking lets nothing slip out of reach
+        self._last_moved, self._parked = np.nan, 0
         self._state = self._planner_state()
 
     def legs(self) -> list[Leg]:
         self._close_if_bypassed()
         return [leg for chapter in self._chapters for leg in chapter.legs]
 
-    def write(self, entry: Entry, learn: Callable[[Leg], object], window: float) -> None:
-        """Learn an entry, and keep it for `window` seconds."""
+    def add_leg(self, leg: Leg, learn: Callable[[Leg], T], window: float) -> T:
+        """Learn a leg, and keep it for `window` seconds of driving."""
         self._close_if_bypassed()
-        chapters = self._chapters
-        if isinstance(entry, Leg):
-            while len(chapters) > 1 and chapters[1].began < entry.time - window:
-                self._close_oldest()
-        if sum(len(chapter.entries) for chapter in chapters) > MOST_ENTRIES:
+        chapters, times = self._chapters, np.append(self._last_moved, leg.poses[:, TIME])
+        self.clock += float(np.nansum(np.diff(times).clip(0, LONGEST_TICK)))
+        self._last_moved, self._parked = times[-1], 0 if len(leg.poses) else self._parked + 1
+        leg.driven = self.clock
+        while len(chapters) > 1 and chapters[1].began < self.clock - window:
             self._close_oldest()
-        self._learn(entry, learn)
+        if not chapters or self.clock > chapters[-1].began + CHAPTER:
+            self._begin(self.clock)
+        result = learn(leg)
+        self._state = self._planner_state()
+        if self._parked <= PARKED_SCANS:
+            chapters[-1].entries.append(leg)
+        return result
+
+    def add_other(self, learn: Callable[[], object]) -> None:
+        self._close_if_bypassed()
+        learn()
+        if self._chapters and self._chapters[-1].others < MOST_OTHERS:
+            self._chapters[-1].entries.append(learn)
+            self._chapters[-1].others += 1
+            self._state = self._planner_state()
 
     def relearn(self, first: Leg, learn: Callable[[Leg], object]) -> None:
         """Take back a leg and all that came after it, and learn them as they now stand."""
-        undone = [self._chapters.pop()]
-        while first not in undone[0].legs:
-            undone.insert(0, self._chapters.pop())
-        self._planner.model.store.roll_back(undone[0].checkpoint)
-        for chapter in undone:
-            self._begin(chapter.began)
+        chapters, store = list(self._chapters), self._planner.model.store
+        chapters = chapters[
+            next(k for k, chapter in enumerate(chapters) if first in chapter.legs) :
+        ]
+        store.roll_back(chapters[0].checkpoint)
+        for chapter in chapters:
+            chapter.checkpoint = store.checkpoint()
             for entry in chapter.entries:
-                self._learn(entry, learn)
+                learn(entry) if isinstance(entry, Leg) else entry()
+        self._state = self._planner_state()
 
     def close(self) -> None:
         """Make everything final."""
         while self._chapters:
             self._close_oldest()
 
-    def _learn(self, entry: Entry, learn: Callable[[Leg], object]) -> None:
-        chapters = self._chapters
-        try:
-            if isinstance(entry, Leg):
-                if not chapters or entry.time > chapters[-1].began + CHAPTER:
-                    self._begin(entry.time)
-                learn(entry)
-            else:
-                entry()
-            if chapters:
-                chapters[-1].entries.append(entry)
-        finally:
-            self._state = self._planner_state()
-
     def _begin(self, time: float) -> None:
         self._chapters.append(Chapter(self._planner.model.store.checkpoint(), time))
 
     def _close_oldest(self) -> None:
-        chapter = self._chapters.popleft()
-        if len(poses := np.vstack([NO_POSES, *(leg.poses for leg in chapter.legs)])):
-            self.older.append(poses)
+        chapter, rows = self._chapters.popleft(), [NO_POSES]
+        for leg in (leg for leg in chapter.legs if len(leg.poses)):
+            if leg.doubted or not leg.joined:
+                rows.append(np.full_like(leg.poses[:1], np.nan))
+                rows[-1][:, TIME] = np.nextafter(leg.poses[0, TIME], -np.inf)
+            rows.append(NO_POSES if leg.doubted else leg.poses)
+        self.older.append(np.vstack(rows))
         self._planner.model.store.release_before(chapter.checkpoint + 1)
 
     def _close_if_bypassed(self) -> None:

@@ -32,7 +32,8 @@ class Leg:
     stddev: float  # m, as reported at its end
     joined: bool  # to the leg before
     taught: bool
-    belief: int  # which of the localiser's corrections it came after
+    stretch: int  # counts the breaks and corrections before it
+    driven: float = 0.0  # s on the journal's clock
     doubted: bool = False  # The localiser has since given up that belief.
     vouched: bool = False  # It is believed although the localiser was unsure.
     on_map: bool = False

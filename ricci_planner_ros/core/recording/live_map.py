@@ -1,5 +1,6 @@
 """The map that a map server or a SLAM system keeps publishing."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -16,8 +17,8 @@ OCCUPIED_FROM = 65  # per cent, as map_saver has it
 class LiveMap:
     """Each version replaces the last, so a wall that SLAM has withdrawn does not linger."""
 
-    def __init__(self, planner: Planner) -> None:
-        self._planner = planner
+    def __init__(self, planner: Planner, on_change: Callable[[], None] = lambda: None) -> None:
+        self._planner, self._on_change = planner, on_change
         self.map: Map | None = None
 
     def set(
@@ -50,12 +51,15 @@ class LiveMap:
             self._become(self.map)
 
     def _become(self, new: Map) -> None:
-        self._planner.model.store.map.add(new, replacing=self.map)
-        self.map = new
+        known = self._planner.model.store.map
+        revision, old, self.map = known.revision, self.map, new
+        known.add(new, replacing=old)
+        if known.revision != revision:
+            self._on_change()
 
 
 def _cells(data: ArrayLike, shape: tuple[int, int], what: str) -> np.ndarray:
-    cells = np.asarray(data, np.int8)
+    cells = np.asarray(data).astype(np.int8, copy=False)
     if cells.size != shape[0] * shape[1]:
         raise InputError(f"{what} has {cells.size} cells, not {shape[1]} × {shape[0]}")
     return cells.reshape(shape)

@@ -4,7 +4,7 @@ import bisect
 import math
 from collections import Counter
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,28 +16,20 @@ from ..planner import Planner
 from ..scan import Scan
 from ..scan_check.intake import ScanReport, Verdict
 from ..trust import TrustSettings
-from .journal import Journal
-from .jumps import JUMP, JumpDetector
-from .legs import LASER_SILENCE, NO_POSES, STDDEV, TIME, UNSURE, Leg, LegLearner, places_of
+from .history import History
+from .jumps import JumpDetector, heading_jump
+from .legs import LASER_SILENCE, NO_POSES, STDDEV, TIME, Leg, LegLearner, places_of
 from .live_map import LiveMap
 from .spells import UnsureSpell
-from .trajectory import Trajectory, region_round
+from .trajectory import LEVER, Trajectory
 
 LEAST_TURN = 0.02  # rad between two poses that are kept
 LOST_AFTER = 2.0  # s of scans that go through the map's walls
 ON_OWN_PATH = 2.5  # robot radii
 LONGEST_LEG = 5.0  # s
 CLOCK_RESET = 1.0  # s; a longer step back in time is a new run
-RECENT = 30.0  # s that are doubted after a jump within the localiser's own stated error
-SAME_CORRECTION = 5.0  # s within which a jump and a corrected trajectory are one event
 RESET_SHIFT, RESET_TURN = 0.5, 0.2  # robot radii and rad by which a given pose must differ
 OVER_LIMIT = "while localisation was unsure (max_pose_stddev)"
-
-
-class _Correction(NamedTuple):
-    jump: complex
-    time: float
-    doubted: list[Leg]
 
 
 class Recorder:
@@ -54,26 +46,34 @@ class Recorder:
         height: bool = False,
         cost: bool = False,
     ) -> None:
-        self.planner, self.trust = planner, trust or TrustSettings()
-        self.live_map = LiveMap(planner)
+        self.planner, self._radius = planner, radius or planner.settings.robot_radius
+        self._history = History(
+            planner,
+            trust or TrustSettings(),
+            lambda: LegLearner(planner, self._radius, height, cost),
+        )
+        self.live_map = LiveMap(planner, self._history.map_changed)
         self.jumps = 0
         self.scan: Scan | None = None  # the last, where the localiser put it
         self._aligned = -math.inf, Rigid()  # when a scan last matched the map, and by what motion
         self._lost_since = math.inf  # s
         self._own_path = NO_POINTS
-        self._radius = radius = radius or planner.settings.robot_radius
-        self._new_learner = lambda: LegLearner(planner, radius, height, cost)
-        self._learner, self._journal = self._new_learner(), Journal(planner)
-        self._detector = JumpDetector(radius)
+        self._detector = JumpDetector(self._radius)
         self._waiting: list[tuple[float, ...]] = []  # poses that are in no leg yet
         self._latest: tuple[float, ...] | None = None
         self._kept: tuple[float, ...] | None = None  # None after a break
-        self._joined = False
-        self._belief = 0
+        self._joined, self._stretch = False, 0
         self._spell = UnsureSpell()
-        self._correction: _Correction | None = None
-        self._corrected = (-math.inf, -math.inf)  # s: when a trajectory moved legs, and up to when
+        self._corrected_at = -math.inf  # s; an earlier scan was placed by a belief now given up
         self._learned_scan: Scan | None = None
+
+    @property
+    def trust(self) -> TrustSettings:
+        return self._history.trust
+
+    @trust.setter
+    def trust(self, trust: TrustSettings) -> None:
+        self._history.trust = trust
 
     @property
     def held_back(self) -> Counter[str]:
@@ -116,18 +116,17 @@ class Recorder:
         learn: bool = True,
     ) -> None:
         """`stddev` is the localiser's own word on its position, in metres."""
-        if not (abs(x) + abs(y) <= 2 * MAX_COORDINATE and math.isfinite(time + yaw + z)):
-            raise InputError(f"a pose must be finite, not ({x}, {y}, {yaw}) at {time} s")
+        _check_pose(x, y, time + yaw + z)
         pose, latest = (time, x, y, yaw, z, stddev if stddev >= 0 else math.inf), self._latest
         if latest and time < latest[TIME]:
             if time >= latest[TIME] - CLOCK_RESET:
                 return  # It was overtaken on the way.
             self.interrupt()
-            self._journal.close()
-            self._journal.older.clear()
+            self._history.restart_clock()
+            self._corrected_at = -math.inf
         if jump := self._detector.jump_to(complex(x, y), time):
             self.jumps += 1
-            self._correct(jump, whole=latest is None or abs(jump) > latest[STDDEV])
+            self._correct(jump, time, whole=abs(jump) > self._stddev)
         self._latest = pose
         if not learn or pose[STDDEV] > self.trust.max_pose_stddev:
             self._learner.held_back[f"poses {OVER_LIMIT}"] += learn
@@ -142,12 +141,16 @@ class Recorder:
 
     def add_scan(self, scan: Scan, learn: bool = True) -> None:
         """Its hits always count. It teaches if it shows something new and its pose is believed."""
+        if scan.time < self._corrected_at:
+            return
         last = self._learned_scan
+        if _same_laser(self.scan, scan) and (turn := heading_jump(self.scan, scan, self._radius)):
+            self.jumps += 1
+            self._correct(complex(math.inf), scan.time, turn * LEVER * self._radius > self._stddev)
         if learn and self._stddev > self.trust.max_pose_stddev:
             self._learner.held_back[f"scans {OVER_LIMIT}"] += 1
             learn = False
-        same_laser = last and np.array_equal(last.angles, scan.angles)
-        if learn and scan.is_news(last if same_laser else None, self._radius):
+        if learn and scan.is_news(last if _same_laser(last, scan) else None, self._radius):
             self._end_leg(scan.time, scan)
             self._learned_scan = scan
         else:
@@ -155,7 +158,7 @@ class Recorder:
 
     def add_other(self, learn: Callable[[], object]) -> None:
         """Teach the planner something else, in a way that survives a correction of the poses."""
-        self._journal.write(learn, self._learn, self.trust.correction_window)
+        self._history.add_other(learn)
 
     def flush(self) -> None:
         """Learn the poses so far, unless a scan that will judge them is due."""
@@ -165,29 +168,25 @@ class Recorder:
     def interrupt(self) -> None:
         """End the track: the next pose is not joined to the last."""
         self._end_leg(math.inf)
-        self._kept, self._joined = None, False
+        self._kept, self._joined, self._stretch = None, False, self._stretch + 1
         self._spell.legs.clear()
 
     def relocalise(self, x: float, y: float, yaw: float) -> None:
         """Someone has told the localiser where the robot is."""
+        _check_pose(x, y, yaw)
         if self._latest and self._differ(self._latest, (0, x, y, yaw), RESET_SHIFT, RESET_TURN):
-            self._correct(complex(math.inf), whole=True)
+            self._correct(complex(math.inf), self._latest[TIME], whole=True)
 
     def add_trajectory(self, times: ArrayLike, poses: ArrayLike) -> None:
         """Take a SLAM system's corrected (n, 3) poses, and the times when the robot had them."""
-        trajectory, journal = Trajectory(times, poses), self._journal
+        trajectory = Trajectory(times, poses)
         self.flush()
-        if changed := trajectory.correct(journal.legs(), self._radius):
-            self._corrected = journal.legs()[-1].time, trajectory.times[-1]
-            self._relearn(changed[0])
-        older = np.vstack([NO_POSES, *journal.older])
-        wrong = trajectory.misplaced(older, JUMP * self._radius)
-        if wrong.any():  # Too old to move, so all that they can have taught must go.
-            reach = self.planner.settings.scan_reach if self.scan else 0.0
-            self.planner.forget(region_round(places_of(older[wrong]), reach + 2 * self._radius))
-            journal.older.clear()
-            journal.older.append(older[~wrong])
-            self._learner.held_back["poses that were corrected too late to move"] += wrong.sum()
+        if self._latest:
+            self._history.move(trajectory, self._latest[TIME])
+
+    @property
+    def _learner(self) -> LegLearner:
+        return self._history.learner
 
     @property
     def _stddev(self) -> float:
@@ -228,64 +227,30 @@ class Recorder:
         sure = poses[:, STDDEV] <= self.trust.sure_limit(self.planner.settings.robot_radius)
         for rows in np.split(np.arange(count), np.flatnonzero(np.diff(sure)) + 1):
             if sure[rows[0]] and (sound := self._spell.end(poses[rows, STDDEV])):
-                self._vouch_for(sound)
+                self._history.vouch_for(sound)
             leg = self._write(poses[rows], None, poses[rows, STDDEV].max())
             if not sure[rows[0]]:
                 self._spell.legs.append(leg)
 
     def _write(self, poses: np.ndarray, scan: Scan | None, stddev: float) -> Leg:
-        leg = Leg(poses, scan, stddev, self._joined, not self._is_on_own_path(poses), self._belief)
+        leg = Leg(poses, scan, stddev, self._joined, not self._is_on_own_path(poses), self._stretch)
         self._joined |= bool(len(poses))
-        self._journal.write(leg, self._learn, self.trust.correction_window)
+        if (report := self._history.add(leg)) and scan:
+            self._note(report, scan)
         return leg
 
-    def _learn(self, leg: Leg) -> None:
-        if (report := self._learner.learn(leg, self.trust)) and leg.scan:
-            self._note(report, leg.scan)
-
-    def _vouch_for(self, legs: list[Leg]) -> None:
-        kept = set(self._journal.legs())
-        if sound := [leg for leg in legs if leg in kept]:
-            for leg in sound:
-                leg.vouched = True
-            self._learner.held_back -= Counter({f"poses {UNSURE}": sum(map(_size, sound))})
-            self._relearn(sound[0])
-
-    def _correct(self, jump: complex, whole: bool) -> None:
-        """Doubt what the old belief taught: all of it, or only the last of it."""
+    def _correct(self, jump: complex, time: float, whole: bool) -> None:
         self.interrupt()
         self.planner.clear_hits()
         self._learned_scan, self._aligned, self._lost_since = None, (-math.inf, Rigid()), math.inf
-        now, window = self._latest[TIME] if self._latest else 0.0, self.trust.correction_window
-        since = now - (window if whole else min(RECENT, window))
-        if now - self._corrected[0] < SAME_CORRECTION:
-            since = max(since, self._corrected[1])
-        legs, last = self._journal.legs(), self._correction
-        doubted = [leg for leg in legs if leg.time > since and not (leg.on_map or leg.doubted)]
-        restored = []
-        if last and last.doubted and abs(jump + last.jump) < self._radius:
-            # It came straight back. The belief that lasted longer is the one to keep.
-            brief = now - last.time < last.time - last.doubted[0].time
-            restored = last.doubted if brief else []
-        for leg in (*doubted, *restored):
-            leg.doubted = not leg.doubted
-        self._belief += 1
-        self._correction = None if restored else _Correction(jump, now, doubted)
-        reason = "poses taken back when the localiser corrected itself"
-        self._learner.held_back[reason] += sum(map(_size, doubted)) - sum(map(_size, restored))
-        changed = {*doubted, *restored}
-        if first := next((leg for leg in legs if leg in changed), None):
-            self._relearn(first)
-
-    def _relearn(self, first: Leg) -> None:
-        learner = self._new_learner()  # Its counts would repeat those already made.
-        self._journal.relearn(first, lambda leg: learner.learn(leg, self.trust))
-        learner.held_back = self._learner.held_back
-        learner.steps.left_out = self._learner.steps.left_out
-        self._learner = learner
-        if self.scan:
-            self.planner.clear_hits()  # The old scans have put theirs back.
+        self._corrected_at = time
+        self._history.doubt(jump, time, whole)
 
 
-def _size(leg: Leg) -> int:
-    return len(leg.poses)
+def _check_pose(x: float, y: float, rest: float) -> None:
+    if not (max(abs(x), abs(y)) <= MAX_COORDINATE and math.isfinite(x + y + rest)):
+        raise InputError(f"a pose must be finite in every part, but one at ({x}, {y}) is not")
+
+
+def _same_laser(last: Scan | None, scan: Scan) -> TypeGuard[Scan]:
+    return last is not None and np.array_equal(last.angles, scan.angles)

@@ -14,6 +14,7 @@ from .legs import NO_POSES, TIME, YAW, Leg, X, Y, places_of
 
 LEVER = 10.0  # robot radii to the walls that a change of heading is taken to swing
 WORTH_MOVING = 0.5  # robot radii
+WIDEST_GAP = 4.0  # robot radii
 OVERHANG = 2.0  # s beyond the trajectory's ends for which its correction holds
 REGION_CELLS = 1000  # at most, along a side of the region to forget
 
@@ -31,19 +32,21 @@ class Trajectory:
     def correct(self, legs: list[Leg], radius: float) -> list[Leg]:
         """Move the legs that it covers, if that matters, and believe them. Returns them."""
         changed = []
-        for _, group in groupby(legs, key=lambda leg: leg.belief):
-            changed += self._correct_belief(list(group), radius)
+        for _, group in groupby(legs, key=lambda leg: leg.stretch):
+            changed += self._correct_stretch(list(group), radius)
         return changed
 
-    def misplaced(self, poses: np.ndarray, beyond: float) -> np.ndarray:
+    def misplaced(self, poses: np.ndarray, beyond: float, radius: float) -> np.ndarray:
         """Which of some poses it moves by more than `beyond` metres."""
-        times, shifts, _ = self._corrections(poses)
+        times, shifts, _ = self._corrections(poses, radius)
         if not len(times):
             return np.zeros(len(poses), bool)
-        return np.interp(poses[:, TIME], times, np.abs(shifts), left=0, right=0) > beyond
+        shift = np.interp(poses[:, TIME], times, np.abs(shifts), left=0, right=0)
+        return (shift > beyond) & np.isfinite(poses[:, X])
 
-    def _correct_belief(self, legs: list[Leg], radius: float) -> list[Leg]:
-        times, shifts, turns = self._corrections(np.vstack([NO_POSES, *(g.poses for g in legs)]))
+    def _correct_stretch(self, legs: list[Leg], radius: float) -> list[Leg]:
+        poses = np.vstack([NO_POSES, *(leg.poses for leg in legs)])
+        times, shifts, turns = self._corrections(poses, radius)
         if not len(times):
             return []
         changed = []
@@ -66,16 +69,28 @@ class Trajectory:
             changed.append(leg)
         return changed
 
-    def _corrections(self, poses: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _corrections(
+        self, poses: np.ndarray, radius: float
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Its times within the span of some poses, and how far it shifts and turns them then."""
         if not len(poses):
             return np.empty(0), np.empty(0), np.empty(0)
-        then = poses[:, TIME]
-        within = (self.times >= then[0]) & (self.times <= then[-1])
+        then, places = poses[:, TIME], places_of(poses)
+        within = np.flatnonzero((self.times >= then[0]) & (self.times <= then[-1]))
+        after = then.searchsorted(self.times[within])
+        before = then.searchsorted(self.times[within], "right") - 1
+        # Between poses that are far apart, or across a break, nobody knows where the robot was.
+        known = np.abs(places[after] - places[before]) <= WIDEST_GAP * radius
+        within, before, after = within[known], before[known], after[known]
         times = self.times[within]
-        shifts = self._places[within] - np.interp(times, then, places_of(poses))
-        turns = self._yaws[within] - np.interp(times, then, np.unwrap(poses[:, YAW]))
-        return times, shifts, np.angle(np.exp(1j * turns))
+        share = (times - then[before]) / np.maximum(then[after] - then[before], 1e-9)
+        headings = np.exp(1j * poses[:, YAW])
+        place, heading = (v[before] + share * (v[after] - v[before]) for v in (places, headings))
+        return (
+            times,
+            self._places[within] - place,
+            np.angle(np.exp(1j * self._yaws[within]) * heading.conj()),
+        )
 
 
 def region_round(places: np.ndarray, reach: float) -> Mask:

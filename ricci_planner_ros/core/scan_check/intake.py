@@ -132,7 +132,10 @@ class ScanIntake:
         unstruck = view.is_wall & view.passed & (view.to_hit > misplaced)
         struck = int(np.count_nonzero(to_wall <= misplaced))
         vanished = int(np.count_nonzero(unstruck))
-        if min(np.mean(to_wall > misplaced), vanished / max(vanished + struck, 1)) > CONTRADICTS:
+        if (
+            min(float(np.mean(to_wall > misplaced)), vanished / max(vanished + struck, 1))
+            > CONTRADICTS
+        ):
             return Verdict.CONTRADICTS_WALLS
         agrees = np.mean(to_wall <= ON_WALL * self._radius) >= CONFIRMS
         return Verdict.MATCHES_WALLS if agrees else Verdict.UNCONFIRMED

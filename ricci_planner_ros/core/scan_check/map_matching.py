@@ -30,7 +30,7 @@ FAR_TRIALS = np.outer([4.0, 6.5], np.exp(2j * np.pi * np.arange(8) / 8)).reshape
 TRIAL_TURN, FURTHEST_TURN = 0.25, 0.75  # rad
 PRIOR = 0.2  # beams' worth of pull towards the localiser's pose, for where the walls do not decide
 LEAST_HITS = 15
-GOOD, ENOUGH = 0.8, 0.6  # shares of the hits that lie on walls
+BEYOND_DOUBT, GOOD, ENOUGH = 0.9, 0.8, 0.6  # shares of the hits that lie on walls
 FEW_PIERCED = 0.15  # share of the beams
 FACE_NEIGHBOURS = 7  # whose mean is a face's normal, so that a slanting wall is no staircase
 
@@ -42,7 +42,8 @@ class Match(NamedTuple):
 
     @property
     def holds(self) -> bool:
-        return self.on_walls >= ENOUGH and self.pierced <= FEW_PIERCED
+        """Beams do go through a map's glass, and through its doors that have since opened."""
+        return self.on_walls >= (ENOUGH if self.pierced <= FEW_PIERCED else BEYOND_DOUBT)
 
 
 class MapMatcher:
@@ -64,23 +65,21 @@ class MapMatcher:
         if len(hits) < LEAST_HITS or not facing.any():
             return Match(Rigid(), 0.0, 0.0)
         tree, normals = tree_of(self._faces[facing]), self._normals[facing]
-        best: Match | None = None
+        unmoved = self._score(tree, scan.origin, hits, Rigid())
+        best = unmoved if unmoved.holds else None
         for number, start in enumerate(self._starts(scan.origin)):
             found = self._score(
                 tree, scan.origin, hits, self._fit(tree, normals, scan.origin, hits, start)
             )
-            if found.holds and self._is_credible(found, scan.origin):
-                best = found if best is None or found.on_walls > best.on_walls else best
+            is_better = found.on_walls >= (best or unmoved).on_walls
+            if is_better and found.holds and self._is_credible(found, scan.origin):
+                best = found
             if best and (best.on_walls >= GOOD or number == 1):
                 break
         self._last = best.correction if best else self._last
         if best and self._matters(best.correction, scan.origin):
             return best
-        return (
-            best._replace(correction=Rigid())
-            if best
-            else self._score(tree, scan.origin, hits, Rigid())
-        )
+        return best._replace(correction=Rigid()) if best else unmoved
 
     def _starts(self, origin: complex) -> Iterator[Rigid]:
         yield self._last

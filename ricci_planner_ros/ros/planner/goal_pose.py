@@ -33,6 +33,7 @@ class GoalPoseServer:
         self._sent: deque[int] = deque(maxlen=20)  # stamps of this pilot's latest paths
         self._drive: tuple[str, str] = ("", "")  # the controller's news of the last of them
         self._answer_due = math.inf  # s, monotonic
+        self._learning_due = 0.0  # s, monotonic; a stream of samples must not hold a goal for ever
         self._reported: tuple[object, ...] = ()
         self._waypoints = context.publisher(Path, "waypoints", 1)
         self._status = context.publisher(DiagnosticStatus, "goal_status", LATCHED)
@@ -66,6 +67,7 @@ class GoalPoseServer:
         self._pilot = Pilot(context.recorder, goal, context.operation.goal_patience)
         self._sent.clear()
         self._drive, self._answer_due = ("", ""), math.inf
+        self._learning_due = time.monotonic() + context.operation.goal_patience
         self._watch.reset()
         self._update()
 
@@ -88,7 +90,7 @@ class GoalPoseServer:
             return
         navigator = pilot.navigator
         now, began, plan = context.poses.now(), time.monotonic(), navigator.plan
-        if plan is None and context.worker.has_background_work:
+        if plan is None and context.worker.has_background_work and began < self._learning_due:
             self._act(pilot, pilot.end(Outcome.WAITING, "new samples are still being learned"))
             return
         try:
