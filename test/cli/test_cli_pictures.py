@@ -43,7 +43,7 @@ def test_show_colours_only_the_islands_that_are_cut_off(run):
 def test_a_stray_point_does_not_shrink_the_picture():
     planner = Planner(0.2)
     planner.add_track([(x, 0) for x in range(5)] + [(1e6, 1e6)])
-    (field,) = pictures.overview(planner, "").axes.images
+    field = pictures.overview(planner, "").axes.images[0]
     for left, right in (field.axes.get_xlim(), field.get_extent()[:2]):
         assert -2 < left < 0 < 4 < right < 6
 

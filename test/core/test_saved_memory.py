@@ -60,6 +60,16 @@ def test_what_is_saved_comes_back_whole(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["memory"]
 
 
+def test_unordered_samples_that_share_a_cell_are_kept_once_and_for_good(tmp_path):
+    places, planner = np.random.default_rng(0).uniform(0, 2, (400, 2)), Planner(R)
+    planner.add_samples(places)
+    count = planner.sample_count
+    assert count > len(np.unique(np.rint(places / 0.1), axis=0)) + 20
+    planner.add_samples(places)
+    planner.save(tmp_path / "memory")
+    assert planner.sample_count == Planner.load(tmp_path / "memory").sample_count == count
+
+
 def test_a_version_2_file_opens_whole():
     file = FIXTURE.with_name("memory-v2.npz")
     planner = Planner.load(file)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ..arrays import best_per_group
+from ..arrays import best_per_group, distinct
 from ..errors import MemoryFullWarning
 from ..grid.tiles import Tiles, cells_of, cells_where, slot_of
 from ..grid.undo import UndoLog
@@ -17,6 +17,7 @@ NONE, UNORDERED, TRACKED, SCANNED = range(4)  # where a cell's disc came from
 
 SCANNED_STEPS = 100  # a scanned disc's radius is stored in hundredths of the robot's, rounded down
 WIDEST = 2.0  # robot radii; a larger disc counts as this large, which bounds every search
+LODGES_FROM = 0.2  # cells from its own cell's middle, and from the sample that is kept there
 SPARE_TILES = 4096
 SAMPLES_PER_TILE = 16  # that a memory at both of its caps holds
 
@@ -58,22 +59,55 @@ class Samples:
             self.max_samples = cap
 
     def add_visited(self, points: np.ndarray, radius: np.ndarray, unordered: np.ndarray) -> None:
-        """Keep the best sample of each cell: the widest, then a track's, then the most central."""
-        i, j = self.tiles.cell_of(points)
+        """Keep the best sample of each cell: the widest, then a track's, then the most central.
+
+        An unordered one that loses its own cell may lodge in an empty one beside it. In a doorway,
+        where samples are few, each of them counts.
+        """
+        if not unordered.any():
+            self._keep_best(points, points, radius, unordered)
+            return
+        index = distinct(self.tiles.index_of(points[unordered]))
+        index = index[self.unordered.flat[index]]
+        held = self.tiles.point_of(index) + self.offset.flat[index], self.radius.flat[index]
+        self._keep_best(points, points, radius, unordered)
+        self._lodge(np.append(points[unordered], held[0]), np.append(radius[unordered], held[1]))
+
+    def _lodge(self, points: np.ndarray, radius: np.ndarray) -> None:
+        tiles, index = self.tiles, self.tiles.index_of(points)
+        offset = (points - tiles.point_of(index)) / tiles.pitch
+        rows = np.abs(offset - self.offset.flat[index] / tiles.pitch) >= LODGES_FROM
+        rows = np.flatnonzero(rows & (np.abs(offset) >= LODGES_FROM) & self.unordered.flat[index])
+        along_x = np.abs(offset[rows].real) >= np.abs(offset[rows].imag)
+        way = np.where(along_x, np.sign(offset[rows].real), 1j * np.sign(offset[rows].imag))
+        homes = tiles.point_of(index[rows]) + way * tiles.pitch
+        beside = tiles.index_of(homes)
+        empty = (self.radius.flat[beside] == 0) & (slot_of(beside) > 0)
+        rows = rows[empty][: max(self.max_samples - self.count, 0)]
+        if len(rows):
+            self._keep_best(
+                points[rows], homes[empty][: len(rows)], radius[rows], np.ones(len(rows), bool)
+            )
+
+    def _keep_best(
+        self, points: np.ndarray, homes: np.ndarray, radius: np.ndarray, unordered: np.ndarray
+    ) -> None:
+        """Each point competes for the cell that its home lies in."""
+        i, j = self.tiles.cell_of(homes)
         offset = (points - (i + 1j * j) * self.tiles.pitch).astype(np.complex64)
         radius = radius.astype(np.float32)
         badness = self._badness(offset, radius, unordered)
-        index = self.tiles.index_of(points)
+        index = self.tiles.index_of(homes)
         held = self._badness(
             self.offset.flat[index], self.radius.flat[index], self.unordered.flat[index]
         )
         better = np.flatnonzero(badness < held)
         if not len(better):
             return
-        cell = self.tiles.cell_groups(points[better])
+        cell = self.tiles.cell_groups(homes[better])
         chosen = np.sort(better[best_per_group(cell, badness[better])])
-        chosen = chosen[self._admit(points[chosen], float(radius[chosen].max()), spared=1)]
-        index = self.tiles.index_of(points[chosen])
+        chosen = chosen[self._admit(homes[chosen], float(radius[chosen].max()), spared=1)]
+        index = self.tiles.index_of(homes[chosen])
         self._mark(index)
         self.offset.flat[index] = offset[chosen]
         self.radius.flat[index] = radius[chosen]
