@@ -6,7 +6,7 @@ from enum import Enum
 
 import numpy as np
 
-from ..core.errors import GoalBlocked, Obstructed, PlanningError, StartBlocked
+from ..core.errors import GoalBlocked, Obstructed, PlanningError, StartBlocked, Suspended
 from ..core.geometry import arc_lengths, from_xy
 from ..core.plan import Plan
 from ..core.planner import Planner
@@ -88,7 +88,7 @@ class Navigator:
             if ended:
                 return self._arrive(position)
             self.refusal = refusal
-            may_pass = isinstance(refusal, Obstructed | StartBlocked | GoalBlocked)
+            may_pass = isinstance(refusal, Obstructed | StartBlocked | GoalBlocked | Suspended)
             # A laser at the front does not see beside the body until the robot has turned.
             gap_ends = np.array(refusal.gap or [(math.inf, 0)]) - position
             unseen = has_laser and np.hypot(*gap_ends.T).max() < BLIND_SPOT * self._radius

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ..core.errors import Suspended
 from ..core.geometry import Rigid, from_xy, to_xy
 from ..core.recording.recorder import Recorder
 from . import recovery
@@ -114,7 +115,7 @@ class Pilot:
         self._waiting_since = now
         if navigator.least_left < self._left_then - HEADWAY * self._radius:
             self._attempts, self._left_then = 0, navigator.least_left
-        if self._attempts >= MOST_ATTEMPTS:
+        if self._attempts >= MOST_ATTEMPTS or isinstance(navigator.refusal, Suspended):
             return None
         self._attempts += 1
         planner.clear_hits()
@@ -130,6 +131,5 @@ class Pilot:
         poses = (
             recovery.sidestep(planner, here, scan) if located and self._attempts % 2 == 0 else None
         )
-        poses = recovery.turn_on_the_spot(here, scan, self._radius) if poses is None else poses
-        self._moving_until = None if poses is None else now + LONGEST_MOVE
-        return poses
+        self._moving_until = now + LONGEST_MOVE
+        return recovery.turn_on_the_spot(here) if poses is None else poses

@@ -19,10 +19,8 @@ WAYS = np.exp(1j * np.linspace(0, math.tau, 24, endpoint=False))
 PROBES = np.linspace(0, 1, 11)  # along a sidestep
 
 
-def turn_on_the_spot(pose: Pose, scan: Scan, radius: float) -> np.ndarray | None:
+def turn_on_the_spot(pose: Pose) -> np.ndarray:
     """It sweeps only the robot's own disc, so it is safe wherever the robot really is."""
-    if (np.abs(scan.hits() - scan.centre) < radius).any():
-        return None
     return np.array([(pose[0], pose[1], pose[2] + TURN)])
 
 
@@ -30,7 +28,7 @@ def sidestep(planner: Planner, pose: Pose, scan: Scan) -> np.ndarray | None:
     """The roomiest short, straight move on proven ground. A laser alone would see no stairwell."""
     radius = planner.settings.robot_radius
     lines = complex(*pose[:2]) + WAYS[:, None] * PROBES * SIDESTEP * radius
-    room = np.abs(lines[:, -1:] - scan.hits()).min(axis=1, initial=math.inf)
+    room = np.abs(lines[:, -1:] - scan.without_body(radius).hits()).min(axis=1, initial=math.inf)
     proven = (
         way for way in np.argsort(-room) if not len(planner.invalid_points(to_xy(lines[way])))
     )

@@ -28,7 +28,7 @@ class PlanningError(RicciError):
 
 
 class InvalidRequest(PlanningError, InputError):
-    """The start or the goal is not a finite position."""
+    """The start or the goal is not a finite position, or a setting cannot be honoured."""
 
 
 class StartUnknown(PlanningError):
@@ -57,6 +57,10 @@ class Obstructed(NoRoute):
 
 class Forbidden(NoRoute):
     """There is a proven route, but `one_way`, `max_slope` or `require_return` rules it out."""
+
+
+class Suspended(PlanningError):
+    """A rule, such as a keep-out mask, cannot be honoured until it is mended."""
 
 
 class ProofFailed(PlanningError):

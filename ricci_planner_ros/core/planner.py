@@ -9,7 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .errors import Forbidden, GoalUnknown, InputError, InvalidRequest, NoRoute, StartUnknown
+from .datum import Datum
+from .errors import (
+    Forbidden,
+    GoalUnknown,
+    InputError,
+    InvalidRequest,
+    NoRoute,
+    StartUnknown,
+    Suspended,
+)
 from .geometry import as_complex, from_xy, to_xy
 from .memory import file as memory_file
 from .memory.ingest import ingest_map, ingest_places, ingest_steps
@@ -25,7 +34,7 @@ from .query.unknown_space import plan_through_unknown
 from .scan import Scan
 from .scan_check.intake import ScanIntake, ScanReport
 from .settings import Settings
-from .shapes import Mask, MaskShape, Shape
+from .shapes import Mask, Shape, shape_of
 from .world_model import WorldModel
 
 _SHAPE_THE_MODEL = ("min_clearance", "prefer_traffic", "one_way", "use_costs", "max_slope")
@@ -41,6 +50,8 @@ class Planner:
         self.frame = ""  # the frame of all positions, if known; saved with the memory
         self.site = ""  # tells apart places whose frames have the same name
         self.sources: set[str] = set()  # names for what has been learned whole; saved likewise
+        self.datum: Datum | None = None  # ties the frame to the Earth, if known; saved likewise
+        self.suspensions: dict[str, str] = {}  # While there is any, every plan is refused with it.
         self._settings = Settings(robot_radius, **settings)
         self.model = self._new_model(ObstacleSet(self._settings))
         self.intake = ScanIntake(self.model.store)
@@ -67,6 +78,7 @@ class Planner:
         and `trace` is shown the path after each.
         """
         here, there = _position(start, "start"), _position(goal, "goal")
+        self._check_rules()
         self.refresh()
         self._stood_at = here if start_is_measured else self._stood_at
         request = Request(self.model, self.settings, cancelled, trace)
@@ -83,6 +95,10 @@ class Planner:
     def invalid_points(self, points: ArrayLike, need_proof: bool = True) -> np.ndarray:
         """The indices of a path's points that are blocked or, with `need_proof`, not proven."""
         path = from_xy(points, "a path's points")
+        try:
+            self._check_rules()
+        except (Suspended, InvalidRequest):
+            return np.arange(len(path))
         self.refresh()
         return invalid_points(self.model, path, need_proof, self._stood_at)
 
@@ -144,7 +160,7 @@ class Planner:
 
     def set_obstacle(self, name: str, shape: Shape | Mask) -> None:
         """Place or move a `Disc`, a `Polygon`, or the true cells of a keep-out `Mask`."""
-        if self.model.obstacles.place(name, MaskShape(shape) if isinstance(shape, Mask) else shape):
+        if self.model.obstacles.place(name, shape_of(shape)):
             self._placed_at[name] = self.model.store.passes.driven
 
     def remove_obstacle(self, name: str) -> None:
@@ -200,32 +216,34 @@ class Planner:
 
     def memory(self) -> Snapshot:
         """A copy of all that has been learned."""
-        return Snapshot.of(self.model.store, self.frame, self.site, frozenset(self.sources))
+        return Snapshot.of(
+            self.model.store, self.frame, self.site, frozenset(self.sources), self.datum
+        )
 
     def restore(self, memory: Snapshot) -> None:
         """Replace all that has been learned. `max_samples` never cuts what was already known."""
-        model = self._new_model(self.model.obstacles)
+        model, lowest = self._new_model(self.model.obstacles), self.intake.lowest
         with model.samples.uncapped():
             memory.load_into(model.store)
         self.model, self._previous, self.sources = model, None, set(memory.sources)
         self.intake, self._stood_at = ScanIntake(model.store), None
+        self.intake.lowest, self.datum = lowest, memory.datum or self.datum
         self._restores += 1
 
     def merge(self, other: "Planner") -> None:
         """Learn all that another planner knows. Its samples keep their own radius."""
-        for name in ("frame", "site"):
+        for name in ("frame", "site", "datum"):
             ours, theirs = getattr(self, name), getattr(other, name)
             if ours and theirs and ours != theirs:
                 raise InputError(f"cannot merge a memory of {name} {theirs!r} into one of {ours!r}")
         other.memory().load_into(self.model.store)
         self.frame, self.site = self.frame or other.frame, self.site or other.site
+        self.datum = self.datum or other.datum
 
     def forget(self, region: Shape | Mask | None = None) -> int:
         """Forget a `Disc`, `Polygon` or `Mask`, or all. Returns how many samples went."""
         before = self.sample_count
-        self.restore(
-            self.memory().without(MaskShape(region) if isinstance(region, Mask) else region)
-        )
+        self.restore(self.memory().without(None if region is None else shape_of(region)))
         return before - self.sample_count
 
     def save(self, path: str | Path) -> None:
@@ -240,6 +258,15 @@ class Planner:
         planner.frame, planner.site = memory.frame, memory.site
         planner.restore(memory)
         return planner
+
+    def _check_rules(self) -> None:
+        if reasons := list(self.suspensions.values()):
+            raise Suspended("; ".join(reasons))
+        has_slopes = self.model.traffic.tables.keys() & {"height", "effort"}
+        if self.settings.max_slope is not None and not has_slopes:
+            raise InvalidRequest(
+                "max_slope is set, but no track had heights or costs; learn some, or unset it"
+            )
 
     def _new_model(self, obstacles: ObstacleSet) -> WorldModel:
         return WorldModel(self._settings, obstacles, self._settings.lattice_pitch)

@@ -1,7 +1,8 @@
-"""One sweep of a planar laser, placed in the global frame."""
+"""One sweep of a planar laser, or one point cloud, placed in the global frame."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,11 +12,15 @@ from .geometry import Rigid, pair
 # A scan shows nothing new unless the laser has moved half a robot radius or passed one of these.
 NEWS_TURN = 0.1  # rad
 NEWS_PAUSE = 0.5  # s
+SAME_HEIGHT = 0.05  # m between lasers that see the same things
+CLOUD_BIN = math.radians(1.5)
+
+S = TypeVar("S", bound="Scan")
 
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """Ranges follow REP 117: NaN is an error, -inf is too close, +inf is no return."""
+    """Ranges follow REP 117: NaN is an error, -inf is too close, +inf is no echo."""
 
     ranges: np.ndarray  # m
     angles: np.ndarray  # rad from the laser's heading; negate them if it hangs upside down
@@ -24,6 +29,9 @@ class Scan:
     range_min: float = 0.0  # m
     range_max: float = math.inf  # m
     body: tuple[float, float] | None = None  # the robot's centre, if not the laser's
+    sensor: str = ""  # tells a robot's lasers apart
+    height: float = 0.0  # m; only a laser at the same height can clear what this one strikes
+    blur: float = 0.0  # m that the laser was from `pose` at most, during the sweep
 
     def __post_init__(self) -> None:
         for name in ("ranges", "angles"):
@@ -38,7 +46,7 @@ class Scan:
         body = (0, 0) if self.body is None else self.body
         if (len(self.pose), len(body)) != (3, 2):
             raise InputError(f"a scan's pose is (x, y, yaw) and its body (x, y), not {self.pose}")
-        if not np.isfinite([*self.pose, *body, self.time]).all():
+        if not np.isfinite([*self.pose, *body, self.time, self.height, self.blur]).all():
             raise InputError(f"a scan needs a finite pose and time, not {self.pose}, {self.time}")
         if not np.isfinite(self.angles).all():
             raise InputError("a scan's angles must be finite")
@@ -52,7 +60,7 @@ class Scan:
         """The robot's."""
         return complex(*self.body) if self.body else self.origin
 
-    def moved(self, motion: Rigid) -> "Scan":
+    def moved(self: S, motion: Rigid) -> S:
         body = pair(motion.of_points(self.centre)) if self.body else None
         return replace(self, pose=motion.of_pose(self.pose), body=body)
 
@@ -66,12 +74,38 @@ class Scan:
 
     @property
     def returned(self) -> np.ndarray:
-        """Which beams measured a surface. Drivers also mark no return by 0 or by `range_max`."""
+        """Which beams measured a surface."""
         return (self.ranges > 0) & (self.ranges >= self.range_min) & (self.ranges < self.range_max)
 
+    @property
+    def no_echo(self) -> np.ndarray:
+        """Drivers write it as +inf, as `range_max` or more, or as 0."""
+        return (self.ranges >= self.range_max) | (self.ranges == 0)
+
+    def ends(self) -> np.ndarray:
+        """Of each beam, as x + iy. -inf is a surface at `range_min`."""
+        ranges = np.nan_to_num(self.ranges, nan=0.0, posinf=0.0, neginf=self.range_min)
+        return self.origin + ranges * np.exp(1j * (self.angles + self.pose[2]))
+
     def hits(self, reach: float = math.inf) -> np.ndarray:
-        """The surfaces measured within `reach`, as x + iy. -inf is a surface at `range_min`."""
-        too_close = np.isneginf(self.ranges)
-        ranges = np.where(too_close, self.range_min, self.ranges)
-        struck = (self.returned | too_close) & (ranges <= reach)
-        return self.origin + ranges[struck] * np.exp(1j * (self.angles[struck] + self.pose[2]))
+        """The surfaces measured within `reach`."""
+        return self.ends()[(self.returned | np.isneginf(self.ranges)) & (self.ranges <= reach)]
+
+    def without_body(self: S, radius: float) -> S:
+        """Beams that strike the robot's own posts and cables say nothing of the world."""
+        own = (self.returned | np.isneginf(self.ranges)) & (
+            np.abs(self.ends() - self.centre) < radius
+        )
+        return replace(self, ranges=np.where(own, np.nan, self.ranges)) if own.any() else self
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud(Scan):
+    """Its rays, seen from above, and how high each ends."""
+
+    end_heights: np.ndarray = field(kw_only=True)  # m
+    solid: np.ndarray = field(kw_only=True)  # whether each ends within the band of obstacles
+
+    @property
+    def returned(self) -> np.ndarray:
+        return self.solid & np.isfinite(self.ranges)

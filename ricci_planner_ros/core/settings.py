@@ -49,16 +49,16 @@ class Settings(Checked):
     )
     scan_inf_is_free: bool = setting(
         False,
-        "Take +inf beams as open space. Right for simulated lasers; real ones also report +inf "
-        "for glass and black surfaces.",
+        "Take beams with no echo (+inf, range_max or 0) as open space. Right for simulated lasers; "
+        "real ones also get no echo from glass and black surfaces.",
     )
     hit_lifetime: float = setting(
         30.0, "A laser hit that is not seen again blocks the way for this long.", "s", 0.1, 1e6
     )
     max_obstacle_points: int = setting(
         200_000,
-        "Cap on laser hits (the oldest go first), and separately on the outline points of discs, "
-        "polygons and the keep-out mask (more are refused).",
+        "Cap on laser hits (the oldest go first), and separately on the outline points of discs "
+        "and polygons (more are refused).",
         "points", 100, 10_000_000,
     )  # fmt: skip
     prefer_traffic: bool = setting(False, "Prefer to drive the way that traffic has gone.")

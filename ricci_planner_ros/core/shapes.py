@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import ndimage
 
 from .arrays import distinct
 from .errors import InputError, Point
-from .geometry import arc_lengths, from_xy, pair, subdivide, to_xy
+from .geometry import Rigid, arc_lengths, from_xy, pair, subdivide, to_xy
+
+NEGLIGIBLE = 0.01  # cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +54,32 @@ class Mask:
             for start, count in zip(other.origin, (columns, rows), strict=True)
         )
         return self.at(x[None, :], y[:, None])
+
+    def moved(self, motion: Rigid) -> "Mask":
+        """Its true cells still cover all that they did. A turn may add a cell round their edge."""
+        if abs(motion.turn - 1) * max(self.cells.shape) < NEGLIGIBLE:
+            return Mask(self.cells, self.resolution, pair(motion.of_points(complex(*self.origin))))
+        left, right, bottom, top = self.extent
+        corners = to_xy(
+            motion.of_points(np.add.outer([left, right], [1j * bottom, 1j * top]).ravel())
+        )
+        low = corners.min(axis=0) - self.resolution
+        columns, rows = np.ceil(np.ptp(corners, axis=0) / self.resolution).astype(int) + 2
+        back, middle = motion.inverse, (1 + 1j) / 2
+        first = (
+            back.of_points(complex(*low) + middle * self.resolution) - complex(*self.origin)
+        ) / self.resolution - middle
+        cosine, sine = back.turn.real, back.turn.imag
+        grown = ndimage.maximum_filter(np.pad(self.cells, 1), 3)
+        cells = ndimage.affine_transform(
+            grown,
+            [[cosine, sine], [-sine, cosine]],
+            (first.imag + 1, first.real + 1),
+            (rows, columns),
+            order=0,
+            mode="grid-constant",
+        )
+        return Mask(cells, self.resolution, (low[0], low[1]))
 
     def cropped(self, low: complex, high: complex) -> "Mask | None":
         """The cells that meet a box, or None if there are none."""
@@ -130,3 +159,11 @@ class MaskShape:
 
 
 Shape = Disc | Polygon | MaskShape
+
+
+def shape_of(area: Shape | Mask) -> Shape:
+    if isinstance(area, Mask):
+        return MaskShape(area)
+    if not isinstance(area, Disc | Polygon | MaskShape):
+        raise InputError(f"an area must be a Disc, a Polygon or a Mask, not {area!r:.60}")
+    return area

@@ -33,6 +33,10 @@ class TrustSettings(Checked):
         "corrects itself.",
         "s", 0.0, 3600.0,
     )  # fmt: skip
+    min_z: float | None = setting(
+        None, "Lower poses are on another storey, and teach nothing.", "m", -1e4, 1e4
+    )
+    max_z: float | None = setting(None, "The same for higher poses.", "m", -1e4, 1e4)
 
     def sure_limit(self, robot_radius: float) -> float:
         return self.sure_pose_stddev or 2 * robot_radius

@@ -1,7 +1,10 @@
 """Look after a long-lived planner's memory file: load it, save it, and back it up."""
 
+import fcntl
 import shutil
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..core.errors import MemoryFileError
@@ -9,7 +12,27 @@ from ..core.memory import file as memory_file
 from ..core.memory.snapshot import Snapshot
 from ..core.planner import Planner
 
-KEPT_BACKUPS = 10
+KEPT_BACKUPS = 10  # of each kind
+
+
+@contextmanager
+def sole_writer(path: Path) -> Iterator[None]:
+    """Keep other nodes and commands from writing a memory. The lock ends with the process."""
+    target = path.resolve()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        lock = target.with_name(f".{target.name}.lock").open("a")
+    except OSError:  # Nor can the memory be written there, and each save will say so.
+        yield
+        return
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise MemoryFileError(
+                f"{path} is in use by another node or command; stop that, or use another file"
+            ) from None
+        yield
 
 
 class MemoryFile:
@@ -45,6 +68,7 @@ class MemoryFile:
         if self._present_stamp() not in (None, self._stamp):
             backup = self._new_backup("replaced")
             shutil.copy2(self.path, backup)
+            self._drop_oldest("replaced", backup)
             self._stamp = self._present_stamp()
         memory_file.write(memory, self.path)
         self._stamp = self._present_stamp()
@@ -55,11 +79,14 @@ class MemoryFile:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         backup = self._new_backup("backup")
         memory_file.write(memory, backup)
-        prefix = f"{self.path.name}.backup-"
-        backups = sorted(p for p in self.path.parent.iterdir() if p.name.startswith(prefix))
-        for old in [p for p in backups if p != backup][: 1 - KEPT_BACKUPS]:
-            old.unlink()
+        self._drop_oldest("backup", backup)
         return backup
+
+    def _drop_oldest(self, kind: str, newest: Path) -> None:
+        prefix = f"{self.path.name}.{kind}-"
+        backups = sorted(p for p in self.path.parent.iterdir() if p.name.startswith(prefix))
+        for old in [p for p in backups if p != newest][: 1 - KEPT_BACKUPS]:
+            old.unlink()
 
     def _new_backup(self, kind: str) -> Path:
         stamp = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{time.time_ns() % 10**9:09}"

@@ -100,7 +100,7 @@ def test_a_memory_without_directions_serves_the_direction_settings(tmp_path):
     planner = Planner(R)
     planner.add_samples(lattice(2, 1))
     planner.save(tmp_path / "memory")
-    loaded = Planner.load(tmp_path / "memory", one_way=True, use_costs=True, max_slope=0.1)
+    loaded = Planner.load(tmp_path / "memory", one_way=True, use_costs=True)
     assert loaded.plan((2, 0.5), (0, 0.5)).cost == pytest.approx(2, abs=0.02)
 
 

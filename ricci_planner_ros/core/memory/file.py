@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ..datum import Datum
 from ..errors import InputError, MemoryFileError
 from ..geometry import from_xy, to_xy
 from ..settings import Settings
@@ -50,6 +51,7 @@ def write(memory: Snapshot, path: str | Path) -> None:
         "frame": memory.frame,
         "site": memory.site,
         "sources": sorted(memory.sources),
+        "datum": memory.datum and vars(memory.datum),
         "tables": list(memory.tables),
         "maps": [
             {
@@ -96,12 +98,13 @@ def read(path: str | Path) -> Snapshot:
                 )
             tables = {name: _read_table(archive, name) for name in header["tables"]}
             if header["version"] == 1:
-                tables, header["maps"] = _from_version_1(tables), []
+                tables, header["maps"], header["datum"] = _from_version_1(tables), [], None
             maps = tuple(_read_map(archive, *entry) for entry in enumerate(header["maps"]))
             radius = Settings(header["robot_radius"]).robot_radius
+            datum = header["datum"] and Datum(**header["datum"])
             sources = frozenset(map(str, header["sources"]))
             return Snapshot(
-                radius, str(header["frame"]), str(header["site"]), tables, sources, maps
+                radius, str(header["frame"]), str(header["site"]), tables, sources, maps, datum
             )
     except MemoryFileError:
         raise

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ..datum import Datum
 from ..geometry import NO_POINTS
 from ..shapes import Shape
 from .ingest import CHUNK
@@ -24,9 +25,12 @@ class Snapshot:
     tables: Tables  # see `file.TABLES` for the columns
     sources: frozenset[str]
     maps: tuple[Map, ...] = ()
+    datum: Datum | None = None
 
     @classmethod
-    def of(cls, store: Store, frame: str, site: str, sources: frozenset[str]) -> "Snapshot":
+    def of(
+        cls, store: Store, frame: str, site: str, sources: frozenset[str], datum: Datum | None
+    ) -> "Snapshot":
         visited, radius, unordered = store.samples.visited()
         scanned, room = store.samples.scanned_discs()
         tables = {
@@ -36,7 +40,7 @@ class Snapshot:
             **store.passes.export(),
             **store.traffic.export(),
         }
-        return cls(store.body_radius, frame, site, tables, sources, store.map.maps)
+        return cls(store.body_radius, frame, site, tables, sources, store.map.maps, datum)
 
     def without(self, region: Shape | None) -> "Snapshot":
         """Less all that was learned in a region; None is everywhere, and takes the maps too."""

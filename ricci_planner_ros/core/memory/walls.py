@@ -9,6 +9,7 @@ from ..arrays import distinct
 from ..geometry import NO_POINTS, to_xy, tree_of
 from ..grid.tiles import Tiles, cells_where, slot_of
 from ..grid.undo import UndoLog
+from ..obstacles.cloud_rays import CloudRays
 from ..obstacles.scan_polygon import ScanPolygon
 
 # In robot radii:
@@ -22,7 +23,9 @@ OPAQUE, OPACITY_STEP = 0.3, 0.02  # shares; a cell repels paths no more for bein
 PERSISTS_AFTER = 1.5  # s; a walking person has left any one spot well before this
 LONGEST_STREAK = 10.0  # scans
 HEAD_ON = math.radians(2)  # from the bearing at which glass echoes
-WALL_COLUMNS = 5  # saved: struck, passed, streak, whether it is glass, and that bearing
+WALL_COLUMNS = 6  # saved: struck, passed, streak, whether it is glass, that bearing, and height
+
+Sweep = ScanPolygon | CloudRays
 
 
 class View(NamedTuple):
@@ -51,9 +54,10 @@ class Walls:
         self._persistent, self._is_wall = tiles.cell_layer(bool), tiles.cell_layer(bool)
         self._glass = tiles.cell_layer(np.float16, np.nan)  # rad, the bearing at which it echoes
         self._opacity = tiles.cell_layer(np.uint8)  # the struck share, in OPACITY_STEPs
+        self._height = tiles.cell_layer(np.float16, np.inf)  # m, of the lowest strike
         layers = (
             self._struck, self._passed, self._mean, self._shown, self._streak, self._first,
-            self._persistent, self._is_wall, self._glass, self._opacity,
+            self._persistent, self._is_wall, self._glass, self._opacity, self._height,
         )  # fmt: skip
         self.undo = UndoLog(tiles, lambda: layers)
         self.revision = 0
@@ -77,11 +81,11 @@ class Walls:
             index
         ] * OPACITY_STEP * self.tiles.pitch**2
 
-    def view(self, polygon: ScanPolygon, reach: float) -> View:
+    def view(self, polygon: Sweep, reach: float) -> View:
         slots = self.tiles.about(polygon.scan.origin, reach)
         index = cells_where(slots, self._struck.data[slots])
         points = self.tiles.point_of(index) + self._mean.flat[index]
-        passed = polygon.raytrace_clear(points)
+        passed = polygon.sees_through(points, self._height.flat[index])
         askew = np.angle(points - polygon.scan.origin) - self._glass.flat[index]
         passed &= ~(np.abs(np.sin(askew)) > HEAD_ON)
         to_hit = np.full(len(index), np.inf)
@@ -89,7 +93,7 @@ class Walls:
         return View(index, points, self._is_wall.flat[index], passed, to_hit)
 
     def count_passes(
-        self, view: View, polygon: ScanPolygon, weight: float, gone_beyond: float
+        self, view: View, polygon: Sweep, weight: float, gone_beyond: float
     ) -> tuple[np.ndarray, float]:
         """Count a scan against the cells that it saw through.
 
@@ -107,13 +111,26 @@ class Walls:
         gone = self._streak.flat[index] <= 0
         was_wall = gone & self._is_wall.flat[index]
         witnessed = float(self._struck.flat[index[was_wall]].max(initial=0))
-        for layer in (self._struck, self._passed, self._streak, self._persistent, self._glass):
+        for layer in (
+            self._struck,
+            self._passed,
+            self._streak,
+            self._persistent,
+            self._glass,
+            self._height,
+        ):
             layer.flat[index[gone]] = layer.fill
         self._judge(index)
         return points[was_wall], witnessed
 
     def count_strikes(
-        self, hits: np.ndarray, like: np.ndarray, is_new: np.ndarray, weight: float, time: float
+        self,
+        hits: np.ndarray,
+        heights: np.ndarray,
+        like: np.ndarray,
+        is_new: np.ndarray,
+        weight: float,
+        time: float,
     ) -> None:
         """`like` is the wall cell that each hit may have strayed from, or 0. A hit that `is_new` is
         known to be no stray, so the scans that passed its cell before do not count against it."""
@@ -123,6 +140,7 @@ class Walls:
         index, first, cell = np.unique(
             self._make_cells(hits), return_index=True, return_inverse=True
         )
+        np.minimum.at(self._height.flat, index[cell], heights)
         like, struck = like[first], self._struck.flat[index]
         fresh = struck == 0
         # A stray hit beside an old wall starts with all the scans that did not strike there.
@@ -142,10 +160,10 @@ class Walls:
         )
         self._judge(index)
 
-    def add_glass(self, points: np.ndarray, bearings: np.ndarray) -> None:
+    def add_glass(self, points: np.ndarray, bearings: np.ndarray, height: float) -> None:
         rows = np.zeros((len(points), WALL_COLUMNS))
-        rows[:] = self._radius, 0, LONGEST_STREAK, 1, 0
-        rows[:, -1] = bearings
+        rows[:] = self._radius, 0, LONGEST_STREAK, 1, 0, height
+        rows[:, -2] = bearings
         self.add(points, rows)
 
     def add(self, points: np.ndarray, rows: np.ndarray) -> None:
@@ -153,7 +171,8 @@ class Walls:
         if not len(points):
             return
         index = self._make_cells(points)
-        struck, passed, streak, is_glass, bearing = rows.T
+        struck, passed, streak, is_glass, bearing, height = rows.T
+        np.minimum.at(self._height.flat, index, height)
         np.add.at(self._struck.flat, index, struck)
         np.add.at(self._passed.flat, index, passed)
         self._mean.flat[index] = points - self.tiles.point_of(index)
@@ -166,7 +185,9 @@ class Walls:
         index = np.flatnonzero(self._persistent.data[: self.tiles.count])
         glass = self._glass.flat[index]
         counts = (layer.flat[index] for layer in (self._struck, self._passed, self._streak))
-        rows = np.column_stack([*counts, np.isfinite(glass), np.nan_to_num(glass)])
+        rows = np.column_stack(
+            [*counts, np.isfinite(glass), np.nan_to_num(glass), self._height.flat[index]]
+        )
         return self.tiles.point_of(index) + self._mean.flat[index], rows
 
     def roll_back(self, checkpoint: int) -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..settings import Settings
+from .cloud_rays import CloudRays
 from .hit_table import HitTable
 from .scan_polygon import ScanPolygon
 
@@ -24,12 +25,13 @@ class LaserHits:
         """Sorted."""
         return self._table.at if faded else self._table.at[self._table.stands]
 
-    def observe(self, polygon: ScanPolygon) -> None:
+    def observe(self, polygon: ScanPolygon | CloudRays) -> None:
         self.expire(polygon.scan.time)
         table, origin, reach = self._table, polygon.scan.origin, self.settings.scan_reach
         first, last = table.at.searchsorted([origin - reach, origin + reach])
-        table.drop(first + np.flatnonzero(polygon.raytrace_clear(table.at[first:last])))
-        table.mark(polygon.hits, self.now)
+        gone = polygon.sees_through(table.at[first:last], table.height[first:last])
+        table.drop(first + np.flatnonzero(gone))
+        table.mark(polygon.hits, polygon.hit_heights, self.now)
         table.keep_newest(self.settings.max_obstacle_points)
         self.has_changes = True
 
@@ -44,5 +46,5 @@ class LaserHits:
         self.has_changes |= bool(old.any())
 
     def clear(self) -> None:
-        self._table = HitTable(self._table.pitch)
+        self._table, self.now = HitTable(self._table.pitch), -np.inf
         self.has_changes = True

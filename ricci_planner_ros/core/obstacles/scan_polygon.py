@@ -6,10 +6,11 @@ import numpy as np
 
 from ..geometry import NO_POINTS, subdivide
 from ..ridge import Room, room_between
-from ..scan import Scan
+from ..scan import SAME_HEIGHT, Scan
 from ..settings import Settings
 
 MAX_DROPPED = 2  # beams in a row without a return that their neighbours may vouch for
+WIDEST_POST, BEHIND_POST = math.radians(12), 2.5  # A shadow this wide is free for this many radii.
 WIDEST_GAP = 0.5  # robot radii between two beams, beyond which they prove nothing
 EDGE_SPACING = 0.25  # robot radii between the points that stand for the polygon's edge
 
@@ -20,12 +21,12 @@ class ScanPolygon:
     def __init__(self, scan: Scan, settings: Settings) -> None:
         self.scan, self.settings = scan, settings
         # The extra lets the next scans' noise fall short of the ground, and so rebuild nothing.
-        self.margin = settings.scan_margin + settings.robot_radius / 8  # m
+        self.margin = max(settings.scan_margin, scan.blur) + settings.robot_radius / 8  # m
         self.hits = scan.hits(settings.scan_reach + settings.robot_radius)
-        usable, ranges = scan.returned, scan.ranges
-        if settings.scan_inf_is_free:
-            usable = usable | np.isposinf(ranges)
-        ranges = np.minimum(np.where(usable, ranges, 0), scan.range_max)
+        self.hit_heights = np.full(len(self.hits), scan.height)
+        usable = scan.returned | (scan.no_echo & settings.scan_inf_is_free)
+        furthest = min(scan.range_max, 2 * (settings.scan_reach + self.margin))
+        ranges = np.where(scan.returned, scan.ranges, furthest * usable)
         beams = np.flatnonzero(usable | np.isneginf(scan.ranges))
         bearings = (scan.angles[beams] + scan.pose[2]) % math.tau
         order = np.argsort(bearings)
@@ -34,14 +35,21 @@ class ScanPolygon:
         self._widths = np.diff(self._bearings, append=self._bearings[:1] + math.tau)
         beam_step = np.median(np.abs(np.diff(scan.angles))) if len(scan.angles) > 1 else 0.0
         adjacent = self._widths < (MAX_DROPPED + 1.5) * beam_step
-        self._depths = np.minimum(ranges[beams], np.roll(ranges[beams], -1)) * adjacent
+        shadow = (self._widths < WIDEST_POST) * BEHIND_POST * settings.robot_radius
+        self._depths = np.minimum(ranges[beams], np.roll(ranges[beams], -1))
+        self._depths = np.where(adjacent, self._depths, np.minimum(self._depths, shadow))
         resolved = WIDEST_GAP * settings.robot_radius / np.maximum(self._widths, 1e-9)
         self._reach = np.minimum(np.minimum(self._depths, resolved), settings.scan_reach)
 
-    def raytrace_clear(self, points: np.ndarray) -> np.ndarray:
-        """Which points the beams on both sides pass beyond."""
+    @property
+    def proves_floor(self) -> bool:
+        return bool((self._reach > self.settings.robot_radius).any())
+
+    def sees_through(self, points: np.ndarray, heights: np.ndarray) -> np.ndarray:
+        """Which points, at its own height, the beams on both sides pass beyond."""
         rays = points - self.scan.origin
         clear = np.abs(rays) < self.settings.scan_reach * bool(len(self._reach))
+        clear &= np.abs(heights - self.scan.height) <= SAME_HEIGHT
         if clear.any():
             rays = rays[clear]
             clear[clear] = np.abs(rays) + self.margin < self._depths[self._wedge_of(rays)]

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from ..arrays import runs
-from ..errors import GoalUnknown, NoRoute, Obstructed, StartUnknown
+from ..errors import Forbidden, GoalUnknown, NoRoute, Obstructed, StartUnknown
 from ..geometry import NO_POINTS, arc_lengths, as_complex, format_point, resample, to_xy
 from ..plan import Plan
 from .endpoints import connect_goal, connect_start
@@ -24,6 +24,10 @@ def plan_through_unknown(request: Request, start: complex, goal: complex, measur
         raise NoRoute(
             f"the goal {format_point(goal)} is {abs(goal - start):.0f} m away, and allow_unknown "
             f"bridges {MAX_SPAN * margins.body_radius:.0f} m at most"
+        )
+    if request.settings.require_return and (request.settings.one_way or request.settings.max_slope):
+        raise Forbidden(
+            f"the way to {format_point(goal)} is unproven, so require_return cannot be honoured"
         )
     with contextlib.suppress(GoalUnknown):
         connect_goal(request, goal)  # Refuses a goal in an obstacle.

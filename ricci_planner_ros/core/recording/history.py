@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..planner import Planner
+from ..scan import SAME_HEIGHT
 from ..scan_check.intake import ScanReport
 from ..trust import TrustSettings
 from .journal import Journal
@@ -39,7 +40,12 @@ class History:
 
     def add(self, leg: Leg) -> ScanReport | None:
         self._has_laser |= leg.scan is not None
-        return self._journal.add_leg(leg, self._learn, self.trust.correction_window)
+        lowest = self._planner.intake.lowest
+        report = self._journal.add_leg(leg, self._learn, self.trust.correction_window)
+        if self._planner.intake.lowest + SAME_HEIGHT < lowest < math.inf:
+            # The floor that a higher laser proved may lie under something that it looked over.
+            self._relearn([leg for leg in self._journal.legs() if leg.scan])
+        return report
 
     def add_other(self, learn: Callable[[], object]) -> None:
         self._journal.add_other(learn)

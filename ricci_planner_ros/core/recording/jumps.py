@@ -6,7 +6,7 @@ import numpy as np
 
 from ..geometry import to_xy, tree_of
 from ..memory.steps import STEADY
-from ..scan import Scan
+from ..scan import Cloud, Scan
 
 JUMP = 1.5  # robot radii; a smaller error leaves the centre of a passing robot outside the wall
 HARDEST_ACCELERATION = 3.0  # m/s²
@@ -54,7 +54,9 @@ class JumpDetector:
 def heading_jump(before: Scan, after: Scan, radius: float) -> float:
     """How far the heading turned between two scans of one laser, if the laser itself did not."""
     turn = abs(math.remainder(after.pose[2] - before.pose[2], math.tau))
-    if turn < HEADING_JUMP or not (both := before.returned & after.returned).any():
+    if turn < HEADING_JUMP or isinstance(after, Cloud) or len(before.ranges) != len(after.ranges):
+        return 0.0
+    if not (both := before.returned & after.returned).any():
         return 0.0
     near = SAME_RANGE * radius
     same_ranges = np.mean(np.abs(after.ranges[both] - before.ranges[both]) <= near)

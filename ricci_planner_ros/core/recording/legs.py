@@ -16,6 +16,7 @@ from ..trust import TrustSettings
 TIME, X, Y, YAW, Z, STDDEV = range(6)  # the columns of an array of poses
 NO_POSES = np.empty((0, 6))
 LASER_SILENCE = 2.0  # s without a scan, after which the robot counts as having no laser
+BLIND = "because too few beams had an echo to prove floor (in simulation, set scan_inf_is_free)"
 UNSURE = "while localisation was unsure and nothing confirmed it"
 
 
@@ -69,6 +70,8 @@ class LegLearner:
             self._contradicted = leg.time if verdict.contradicts else -math.inf
             if verdict.contradicts or not (sure or leg.on_map):
                 self._hold_back("scans", 1, reason)
+            elif report.is_blind:
+                self._hold_back("scans", 1, BLIND)
             if report.correction != Rigid():
                 poses = _pose_of(leg, report.correction)
             believed = np.full(len(poses), verdict.confirms or (sure and not verdict.contradicts))

@@ -4,7 +4,6 @@ import bisect
 import math
 from collections import Counter
 from collections.abc import Callable
-from typing import TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +12,7 @@ from ..errors import InputError
 from ..geometry import MAX_COORDINATE, NO_POINTS, Rigid
 from ..memory.steps import STANDSTILL, UNSUPPORTED
 from ..planner import Planner
-from ..scan import Scan
+from ..scan import Cloud, Scan
 from ..scan_check.intake import ScanReport, Verdict
 from ..trust import TrustSettings
 from .history import History
@@ -65,7 +64,8 @@ class Recorder:
         self._joined, self._stretch = False, 0
         self._spell = UnsureSpell()
         self._corrected_at = -math.inf  # s; an earlier scan was placed by a belief now given up
-        self._learned_scan: Scan | None = None
+        self._last_scans: dict[str, Scan] = {}  # by sensor
+        self._learned_scans: dict[str, Scan] = {}
 
     @property
     def trust(self) -> TrustSettings:
@@ -123,6 +123,7 @@ class Recorder:
                 return  # It was overtaken on the way.
             self.interrupt()
             self._history.restart_clock()
+            self._drop_sightings()
             self._corrected_at = -math.inf
         if jump := self._detector.jump_to(complex(x, y), time):
             self.jumps += 1
@@ -143,16 +144,16 @@ class Recorder:
         """Its hits always count. It teaches if it shows something new and its pose is believed."""
         if scan.time < self._corrected_at:
             return
-        last = self._learned_scan
-        if _same_laser(self.scan, scan) and (turn := heading_jump(self.scan, scan, self._radius)):
+        last, self._last_scans[scan.sensor] = self._last_scans.get(scan.sensor), scan
+        if last and (turn := heading_jump(last, scan, self._radius)):
             self.jumps += 1
             self._correct(complex(math.inf), scan.time, turn * LEVER * self._radius > self._stddev)
         if learn and self._stddev > self.trust.max_pose_stddev:
             self._learner.held_back[f"scans {OVER_LIMIT}"] += 1
             learn = False
-        if learn and scan.is_news(last if _same_laser(last, scan) else None, self._radius):
+        if learn and scan.is_news(self._learned_scans.get(scan.sensor), self._radius):
             self._end_leg(scan.time, scan)
-            self._learned_scan = scan
+            self._learned_scans[scan.sensor] = scan
         else:
             self._note(self.planner.add_scan(scan, learn=False), scan)
 
@@ -175,7 +176,11 @@ class Recorder:
         """Someone has told the localiser where the robot is."""
         _check_pose(x, y, yaw)
         if self._latest and self._differ(self._latest, (0, x, y, yaw), RESET_SHIFT, RESET_TURN):
-            self._correct(complex(math.inf), self._latest[TIME], whole=True)
+            self.take_back()
+
+    def take_back(self) -> None:
+        """What was learned lately was misplaced, for a reason that the poses do not show."""
+        self._correct(complex(math.inf), self._latest[TIME] if self._latest else -math.inf, True)
 
     def add_trajectory(self, times: ArrayLike, poses: ArrayLike) -> None:
         """Take a SLAM system's corrected (n, 3) poses, and the times when the robot had them."""
@@ -193,6 +198,8 @@ class Recorder:
         return self._latest[STDDEV] if self._latest else 0.0
 
     def _note(self, report: ScanReport, scan: Scan) -> None:
+        if isinstance(scan, Cloud):
+            return
         self.scan = scan
         if report.verdict is Verdict.MATCHES_MAP:
             self._aligned = scan.time, report.correction
@@ -241,16 +248,15 @@ class Recorder:
 
     def _correct(self, jump: complex, time: float, whole: bool) -> None:
         self.interrupt()
-        self.planner.clear_hits()
-        self._learned_scan, self._aligned, self._lost_since = None, (-math.inf, Rigid()), math.inf
+        self._drop_sightings()
         self._corrected_at = time
         self._history.doubt(jump, time, whole)
+
+    def _drop_sightings(self) -> None:
+        self.planner.clear_hits()
+        self._learned_scans, self._aligned, self._lost_since = {}, (-math.inf, Rigid()), math.inf
 
 
 def _check_pose(x: float, y: float, rest: float) -> None:
     if not (max(abs(x), abs(y)) <= MAX_COORDINATE and math.isfinite(x + y + rest)):
         raise InputError(f"a pose must be finite in every part, but one at ({x}, {y}) is not")
-
-
-def _same_laser(last: Scan | None, scan: Scan) -> TypeGuard[Scan]:
-    return last is not None and np.array_equal(last.angles, scan.angles)

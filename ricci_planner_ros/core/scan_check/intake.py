@@ -1,6 +1,7 @@
 """Judge each scan by what is known, and learn as much from it as that allows."""
 
 import math
+from collections import defaultdict
 from enum import Enum
 from typing import NamedTuple
 
@@ -10,10 +11,11 @@ from ..errors import InputError
 from ..geometry import Rigid, from_xy, to_xy, tree_of
 from ..memory.ingest import ingest_floor
 from ..memory.store import Store
-from ..memory.walls import View
+from ..memory.walls import Sweep, View
+from ..obstacles.cloud_rays import CloudRays
 from ..obstacles.glass import GlassFinder
 from ..obstacles.scan_polygon import ScanPolygon
-from ..scan import Scan
+from ..scan import SAME_HEIGHT, Cloud, Scan
 from ..settings import Settings
 from .map_matching import ENOUGH, LEAST_HITS, MapMatcher, Match
 
@@ -27,6 +29,7 @@ STRAYS_WITHIN = 4.0  # of a wall, a hit in a cell never struck before is taken f
 MISPLACED = 2.0  # a wall and a scan that differ by more than this contradict each other
 SCATTER_MEMORY = 250.0  # of driving, over which the usual misfit of scans is averaged
 
+VERDICT_LASTS = 2.0  # s for which the lowest laser's verdict holds for the other sensors
 PARKED_SCANS = 50  # that count at one place
 SCATTER_PERCENTILE = 80  # of the distances from a scan's hits to the walls: its misfit
 EXPLAINED = 2.5  # times the misfit; pose error can explain a difference smaller than this
@@ -55,13 +58,15 @@ class Verdict(Enum):
 class ScanReport(NamedTuple):
     verdict: Verdict
     correction: Rigid  # that laid the scan on the map; none without a match
+    is_blind: bool = False  # whether it should have proved floor, but had no echoes to do so
 
 
 class Examined(NamedTuple):
     """A scan where it is believed to have been taken, and how it compares with the walls."""
 
     report: ScanReport
-    polygon: ScanPolygon
+    polygon: Sweep
+    leads: bool  # Only the lowest laser proves floor and judges the pose; the rest add obstacles.
     view: View
     to_wall: np.ndarray  # m from each hit to the nearest remembered wall
     wall_cell: np.ndarray  # that wall's
@@ -71,10 +76,13 @@ class ScanIntake:
     def __init__(self, store: Store) -> None:
         self._store, self._radius = store, store.body_radius
         self._matcher = MapMatcher(store.map, store.body_radius)
-        self._glass = GlassFinder(store.body_radius)
+        self._glass: dict[str, GlassFinder] = defaultdict(lambda: GlassFinder(store.body_radius))
+        self.lowest = math.inf  # m, the height of the lowest laser so far
+        self._led = -math.inf, ScanReport(Verdict.UNCONFIRMED, Rigid())  # its last time and report
         self._scatter = 0.0  # m, the usual misfit
-        self._counted_at: tuple[complex, float] | None = None  # the robot's centre, and the yaw
-        self._parked = 0  # scans since then
+        # By sensor: the robot's centre and the yaw when it last counted in full, and scans since.
+        self._counted_at: dict[str, tuple[complex, float]] = {}
+        self._parked: dict[str, int] = {}
 
     def examine(self, scan: Scan, settings: Settings) -> Examined:
         from_xy([scan.pose[:2]], "a scan's position")
@@ -82,18 +90,27 @@ class ScanIntake:
             raise InputError(
                 f"a laser at {scan.pose[:2]} cannot be mounted on a robot at {scan.body}"
             )
-        match = self._matcher.match(scan) if self._store.map.maps else Match(Rigid(), 0.0, 0.0)
-        polygon = ScanPolygon(scan.moved(match.correction), settings)
+        scan, is_laser = scan.without_body(self._radius), not isinstance(scan, Cloud)
+        self.lowest = min(self.lowest, scan.height) if is_laser else self.lowest
+        leads = is_laser and scan.height <= self.lowest + SAME_HEIGHT
+        report = ScanReport(Verdict.UNCONFIRMED, Rigid())
+        match = (
+            self._matcher.match(scan) if leads and self._store.map.maps else Match(Rigid(), 0, 0)
+        )
+        if not leads and abs(scan.time - self._led[0]) < VERDICT_LASTS:
+            report = self._led[1]._replace(is_blind=False)
+        scan = scan.moved(match.correction if leads else report.correction)
+        polygon = (
+            CloudRays(scan, settings) if isinstance(scan, Cloud) else ScanPolygon(scan, settings)
+        )
         view = self._store.walls.view(polygon, settings.scan_reach + SAME_WALL * self._radius)
         to_wall, wall = tree_of(view.points[view.is_wall]).query(to_xy(polygon.hits))
         wall_cell = np.append(view.cells[view.is_wall], 0)[wall]
-        if match.holds:
-            verdict = Verdict.MATCHES_MAP
-        elif match.pierced > MANY_PIERCED and match.on_walls < ENOUGH:
-            verdict = Verdict.CONTRADICTS_MAP
-        else:
-            verdict = self._compare(view, to_wall)
-        return Examined(ScanReport(verdict, match.correction), polygon, view, to_wall, wall_cell)
+        if leads and isinstance(polygon, ScanPolygon):
+            verdict = self._judge(match, view, to_wall)
+            report = ScanReport(verdict, match.correction, not polygon.proves_floor)
+            self._led = scan.time, report
+        return Examined(report, polygon, leads, view, to_wall, wall_cell)
 
     def learn(self, examined: Examined, sure: bool) -> None:
         """`sure` is the localiser's own word. Without it, only a map can vouch for a whole scan."""
@@ -117,11 +134,25 @@ class ScanIntake:
         like = examined.wall_cell * (examined.to_wall <= STRAYS_WITHIN * self._radius)
         is_new = examined.to_wall > explained
         store.walls.count_strikes(
-            polygon.hits[new], like[new], is_new[new], weight, polygon.scan.time
+            polygon.hits[new],
+            polygon.hit_heights[new],
+            like[new],
+            is_new[new],
+            weight,
+            polygon.scan.time,
         )
-        if not doubted:
-            store.walls.add_glass(*self._glass.observe(polygon.scan, polygon.settings.scan_reach))
-            ingest_floor(store, polygon)
+        if not doubted and isinstance(polygon, ScanPolygon):
+            scan, reach = polygon.scan, polygon.settings.scan_reach
+            store.walls.add_glass(*self._glass[scan.sensor].observe(scan, reach), scan.height)
+            if examined.leads:
+                ingest_floor(store, polygon)
+
+    def _judge(self, match: Match, view: View, to_wall: np.ndarray) -> Verdict:
+        if match.holds:
+            return Verdict.MATCHES_MAP
+        if match.pierced > MANY_PIERCED and match.on_walls < ENOUGH:
+            return Verdict.CONTRADICTS_MAP
+        return self._compare(view, to_wall)
 
     def _compare(self, view: View, to_wall: np.ndarray) -> Verdict:
         """A new obstacle only adds hits, and one that has gone only leaves walls unstruck. A wrong
@@ -151,12 +182,13 @@ class ScanIntake:
 
     def _weight_of(self, scan: Scan) -> float:
         """The metres of driving that a scan stands for. Parking must not outvote driving."""
-        place, yaw = self._counted_at or (scan.centre, scan.pose[2])
+        name = scan.sensor
+        place, yaw = self._counted_at.get(name, (scan.centre, scan.pose[2]))
         moved = abs(scan.centre - place) + self._radius * abs(
             math.remainder(scan.pose[2] - yaw, math.tau)
         )
-        if self._counted_at is None or moved >= self._radius / 2:
-            self._counted_at, self._parked = (scan.centre, scan.pose[2]), 0
+        if name not in self._counted_at or moved >= self._radius / 2:
+            self._counted_at[name], self._parked[name] = (scan.centre, scan.pose[2]), 0
             return min(max(moved, self._radius / 2), HEAVIEST * self._radius)
-        self._parked += 1
-        return PARKED_WEIGHT * self._radius * (1 if self._parked <= PARKED_SCANS else 1e-4)
+        self._parked[name] += 1
+        return PARKED_WEIGHT * self._radius * (1 if self._parked[name] <= PARKED_SCANS else 1e-4)

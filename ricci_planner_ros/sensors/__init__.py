@@ -1,0 +1,1 @@
+"""From ROS messages to scans and poses. Bags and the nodes share it; it needs no ROS."""
