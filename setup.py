@@ -9,6 +9,7 @@ EXTRAS = {
     "plot": ["matplotlib"],
     "maps": ["pillow", "pyyaml"],
     "bags": ["rosbags"],
+    "gps": ["pyproj", "gpxpy"],
     "progress": ["tqdm"],
     "bench": ["pyastar2d", "scikit-fmm"],
 }

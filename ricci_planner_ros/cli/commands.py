@@ -1,6 +1,7 @@
 """What each command does."""
 
 import json
+import math
 from argparse import Namespace
 from pathlib import Path
 
@@ -11,14 +12,17 @@ from ..core.memory.known_map import Map
 from ..core.plan import Plan
 from ..core.planner import Planner
 from ..core.settings import Settings
+from ..formats.geo import Projection
 from ..formats.learn import Learned
 from ..formats.maps import read_map
+from ..formats.memory_backups import sole_writer
 from ..views import survey
 from . import pictures
 from .canvas import check_format
 from .console import report
 from .inputs import (
     check_folder,
+    check_options_used,
     check_outputs,
     load_memory,
     open_planner,
@@ -33,8 +37,12 @@ ISLANDS_LISTED = 5
 
 def learn(arguments: Namespace) -> None:
     """Nothing is saved unless every file has been read."""
-    output = arguments.output
-    check_folder(output)
+    check_folder(arguments.output)
+    with sole_writer(arguments.output):
+        _learn(arguments, arguments.output)
+
+
+def _learn(arguments: Namespace, output: Path) -> None:
     version = _version_of(output)
     planner, files = (
         _open_memory(arguments) if version else open_planner(arguments, arguments.files)
@@ -44,6 +52,7 @@ def learn(arguments: Namespace) -> None:
     planner.site = planner.site or arguments.site
     before = planner.sample_count if version else 0
     learned = {path: teach(planner, path, arguments) for path in files}
+    check_options_used(planner, arguments, learned)
     if _version_of(output) != version:
         raise InputError(f"{output} was changed by another program meanwhile; run this again")
     planner.save(output)
@@ -77,6 +86,9 @@ def plan(arguments: Namespace) -> None:
     backdrop = _backdrop(arguments)
     planner, learned = read_inputs(arguments)
     start, goal = arguments.start, arguments.goal
+    projection = _projection(planner) if arguments.lat_lon else None
+    if projection:
+        start, goal = projection.to_metres([start, goal]).tolist()
     steps: list[tuple[str, np.ndarray]] = []
     try:
         path = planner.plan(
@@ -88,23 +100,41 @@ def plan(arguments: Namespace) -> None:
         if arguments.plot:
             pictures.refusal(planner, start, goal, refusal, backdrop).finish(arguments.plot)
         remarks = [remark for lesson in learned.values() for remark in lesson.left_out]
-        if _track_would_help(arguments, learned):
+        datum = None if projection else planner.datum
+        if datum and math.dist(start, (datum.latitude, datum.longitude)) < 1:
+            remarks.append("if the start and the goal are in degrees, add --lat-lon")
+        if _track_would_help(arguments, learned, start, goal):
             remarks.append("if the rows are in driving order, --track gives a path")
         raise type(refusal)("; ".join([str(refusal), *remarks]), refusal.gap) from refusal
     say_left_out(learned)
-    if arguments.output:
+    degrees = projection.to_degrees(path.points) if projection else None
+    if arguments.output and degrees is None:
         np.savetxt(arguments.output, path.points, "%.6f", ",", header="x,y", comments="")
+    elif arguments.output and degrees is not None:
+        np.savetxt(arguments.output, degrees, "%.9f", ",", header="latitude,longitude", comments="")
     if arguments.plot:
         pictures.route(planner, start, goal, path, backdrop).finish(arguments.plot)
     if arguments.animate:
         pictures.save_settling(planner, start, goal, path, steps, backdrop, arguments.animate)
     if arguments.json:
-        print(json.dumps(_plan_as_json(path)))
+        print(
+            json.dumps(
+                _plan_as_json(path) | ({} if degrees is None else {"lat_lon": degrees.tolist()})
+            )
+        )
     else:
         report(_plan_in_words(path, planner.settings, goal))
 
 
-def _track_would_help(arguments: Namespace, learned: dict[Path, Learned]) -> bool:
+def _projection(planner: Planner) -> Projection:
+    if planner.datum is None:
+        raise InputError("--lat-lon needs a datum, and these files have none; give it with --datum")
+    return Projection(planner.datum)
+
+
+def _track_would_help(
+    arguments: Namespace, learned: dict[Path, Learned], start: list[float], goal: list[float]
+) -> bool:
     if not any(lesson.may_be_track for lesson in learned.values()):
         return False
     planner, files = open_planner(arguments, arguments.files)
@@ -113,7 +143,7 @@ def _track_would_help(arguments: Namespace, learned: dict[Path, Learned]) -> boo
             teach(
                 planner, path, arguments, **({"track": True} if learned[path].may_be_track else {})
             )
-        planner.plan(arguments.start, arguments.goal)
+        planner.plan(start, goal)
     except (PlanningError, InputError):
         return False
     return True
@@ -175,6 +205,7 @@ def info(arguments: Namespace) -> None:
     figures = {
         "frame": planner.frame,
         "site": planner.site,
+        "datum": planner.datum and vars(planner.datum),
         "robot_radius": planner.settings.robot_radius,
         "samples": planner.sample_count,
         "max_samples": planner.settings.max_samples,
@@ -189,6 +220,8 @@ def info(arguments: Namespace) -> None:
         return
     report(f"frame    {planner.frame or 'not recorded'}")
     report(f"site     {planner.site or 'not recorded'}")
+    if planner.datum:
+        report(f"datum    {planner.datum}")
     report(f"radius   {planner.settings.robot_radius:g} m")
     report(
         f"size     {planner.sample_count:,} of at most {planner.settings.max_samples:,} samples, "

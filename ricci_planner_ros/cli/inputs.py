@@ -9,10 +9,10 @@ from ..core.errors import InputError
 from ..core.memory.file import is_memory
 from ..core.planner import Planner
 from ..core.settings import Settings
-from ..formats.learn import Learned, learn_file
+from ..formats.learn import FOR_CLOUDS, FOR_SCANS, Learned, claim_datum, learn_file
 from ..formats.options import ReadOptions
 from .console import progress_bar, say
-from .parser import given
+from .parser import given, option_of, with_options
 
 
 def holds_memory(path: Path) -> bool:
@@ -24,6 +24,7 @@ def load_memory(path: Path, arguments: argparse.Namespace, **settings: Any) -> P
     if options.frame and planner.frame not in ("", options.frame):
         raise InputError(f"{path} is in frame {planner.frame!r}, not in {options.frame!r}")
     planner.frame = planner.frame or options.frame
+    claim_datum(planner, options.stated_datum())
     return planner
 
 
@@ -52,13 +53,33 @@ def teach(planner: Planner, path: Path, arguments: argparse.Namespace, **overrid
 
 def read_inputs(arguments: argparse.Namespace) -> tuple[Planner, dict[Path, Learned]]:
     planner, files = open_planner(arguments, arguments.files)
-    return planner, {path: teach(planner, path, arguments) for path in files}
+    learned = {path: teach(planner, path, arguments) for path in files}
+    check_options_used(planner, arguments, learned)
+    return planner, learned
+
+
+def check_options_used(
+    planner: Planner, arguments: argparse.Namespace, learned: dict[Path, Learned]
+) -> None:
+    """An option that nothing could act on would only seem to protect."""
+    wanted = {
+        *given(arguments, ReadOptions),
+        *given(arguments, Settings).keys() & {*FOR_SCANS, *FOR_CLOUDS, "use_costs"},
+    }
+    used = {"frame", "datum"}.union(*(lesson.used for lesson in learned.values()))
+    used |= {"use_costs"} if planner.model.traffic.tables.keys() & {"effort", "height"} else set()
+    used |= {"local_cartesian"} if planner.datum and planner.datum.local_cartesian else set()
+    if idle := sorted(wanted - used):
+        raise InputError(
+            f"{' and '.join(map(option_of, idle))} would have no effect, because these files have "
+            "nothing of that kind; leave it out"
+        )
 
 
 def say_left_out(learned: dict[Path, Learned]) -> None:
     for path, lesson in learned.items():
         for remark in lesson.left_out:
-            say(f"{path}: {remark}")
+            say(f"{path}: {with_options(remark)}")
 
 
 def check_folder(output: Path) -> None:

@@ -42,8 +42,17 @@ def make_parser() -> argparse.ArgumentParser:
     plan = _add_command(commands, "plan", "plan a path", "--start X Y --goal X Y")
     for end in ("start", "goal"):
         plan.add_argument(
-            f"--{end}", type=float, nargs=2, required=True, metavar=("X", "Y"), help="In metres."
+            f"--{end}",
+            type=float,
+            nargs=2,
+            required=True,
+            metavar=("X", "Y"),
+            help="In metres, or see --lat-lon.",
         )
+    plan.add_argument(
+        "--lat-lon", action="store_true",
+        help="The start and the goal are latitude and longitude, and the path has them too.",
+    )  # fmt: skip
     plan.add_argument("-o", "--output", type=Path, metavar="CSV", help="Write the path's x and y.")
     plan.add_argument("--json", action="store_true", help="Print the plan as JSON.")
     plan.add_argument("--plot", type=Path, metavar="PICTURE", help="Draw the path or the refusal.")
@@ -73,11 +82,12 @@ def given(arguments: argparse.Namespace, group: type) -> dict[str, Any]:
 
 def with_options(message: str) -> str:
     """The library's messages name settings; here they are options, such as --max-samples."""
-    names = "|".join(entry.name for entry in describe(Settings) if "_" in entry.name)
-    return re.sub(rf"(?<!\S)({names})(?=[ ,;]|$)", lambda name: _option(name[0]), message)
+    entries = (*describe(Settings), *describe(ReadOptions))
+    names = "|".join(entry.name for entry in entries if "_" in entry.name)
+    return re.sub(rf"(?<![^\s(])({names})(?=[ ,;)]|$)", lambda name: option_of(name[0]), message)
 
 
-def _option(name: str) -> str:
+def option_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
@@ -91,7 +101,7 @@ def _add_command(commands: Any, name: str, purpose: str, usage: str = "") -> Any
     )
     command.add_argument(
         "files", type=Path, nargs="+", metavar="FILE",
-        help="A pose table, .npy array, bag, map YAML or saved memory.",
+        help="A pose table, .npy array, GPX track, bag, map YAML or saved memory.",
     )  # fmt: skip
     return command
 
@@ -119,7 +129,7 @@ def _add_settings(command: argparse.ArgumentParser, planner_settings: Collection
             elif entry.default:
                 text += f" Default: {entry.default}."
             group.add_argument(
-                _option(entry.name),
+                option_of(entry.name),
                 default=argparse.SUPPRESS,
                 help=with_options(text).replace("%", "%%"),
                 **details,

@@ -2,26 +2,36 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
+from ..core.datum import Datum
 from ..core.errors import InputError, MemoryFileError
-from ..core.geometry import from_xy
 from ..core.memory.file import is_memory
-from ..core.memory.steps import LONE_STEP, UNSUPPORTED, StepFilter, steps_between
 from ..core.planner import Planner
-from .bag.reader import is_bag, open_bag
-from .bag.source import choose_source
+from ..core.schema import describe
+from ..core.trust import TrustSettings
+from .bag.fixes import named_fix_topic, only_fix_topic, read_fixes
+from .bag.reader import Bag, is_bag, open_bag
+from .bag.source import NoPoses, choose_source
 from .bag.stream import BagStream
 from .bag.tf_buffer import is_odometry
-from .maps import read_map
+from .gpx import read_gpx
+from .maps import origin_yaw, read_map
 from .options import ReadOptions
+from .positions import Extent, PositionFeed
 from .rows import Progress, Rows
 from .table.reader import read_rows
 
 MAX_MAP_SIDE = 10_000  # robot radii: the side of a square as large as the largest map
+# The options that act on each kind of file.
+FOR_TABLES = {"track", "columns", "robot_base_frame"}
+FOR_BAGS = {
+    *FOR_TABLES, "source_radius", "topic", "scan_topic", "cloud_topic", "map_topic",
+    "trajectory_topic", *(entry.name for entry in describe(TrustSettings)),
+}  # fmt: skip
+FOR_SCANS = {"scan_range", "scan_margin", "scan_inf_is_free", "hit_lifetime", "laser_max_tilt"}
+FOR_CLOUDS = {"scan_range", "scan_margin", "hit_lifetime", "cloud_min_height", "cloud_max_height"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,7 @@ class Learned:
     summary: str
     left_out: tuple[str, ...] = ()
     may_be_track: bool = False  # The rows were taken as unordered, but lie as a track's do.
+    used: frozenset[str] = frozenset()  # the options that had something to act on
 
 
 def learn_file(
@@ -39,7 +50,7 @@ def learn_file(
     options: ReadOptions | None = None,
     progress: Progress | None = None,
 ) -> Learned:
-    """Add a pose table, .npy array, bag, map or saved memory to `planner`.
+    """Add a pose table, .npy array, GPX track, bag, map or saved memory to `planner`.
 
     Files are streamed, so after an `InputError` the planner may hold the part before the fault.
     """
@@ -47,15 +58,21 @@ def learn_file(
     try:
         if not path.stat().st_size and path.is_file():
             raise InputError("the file is empty")
+        claim_datum(planner, options.stated_datum())
         if is_bag(path):
-            return _learn_bag(planner, path, options, progress)
+            with open_bag(path) as bag:
+                return _learn_bag(planner, bag, options, progress)
+        if path.suffix.lower() == ".gpx":
+            return _learn_rows(planner, read_gpx(path), options, {"track"}, is_track=True)
         if path.suffix.lower() in (".yaml", ".yml"):
             return _learn_map(planner, path, options)
         if path.suffix.lower() in (".pgm", ".png"):
             raise InputError("an image has no scale; give the map's YAML file instead")
         if path.is_file() and is_memory(path):
             return _learn_memory(planner, path, options)
-        return _learn_table(planner, read_rows(path, options, progress), options)
+        return _learn_rows(
+            planner, read_rows(path, options, progress), options, FOR_TABLES, options.track
+        )
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from error
     except InputError as error:
@@ -64,43 +81,57 @@ def learn_file(
         raise type(error)(f"{path}: {error}") from error
 
 
-def _learn_table(planner: Planner, chunks: Iterable[Rows], options: ReadOptions) -> Learned:
-    radius = options.source_radius or planner.settings.robot_radius
-    extent, tracks, may_be_track = _Extent(), _Tracks(planner, radius, options.jump_speed), False
-    for rows in chunks:
-        if not extent.count:
+def _learn_rows(
+    planner: Planner, chunks: Iterable[Rows], options: ReadOptions, used: set[str], is_track: bool
+) -> Learned:
+    feed = PositionFeed(planner, options, is_track)
+    for number, rows in enumerate(chunks):
+        if not number:
             _claim_frame(planner, rows.frame, options)
-            may_be_track = not options.track and _lie_in_order(rows, radius)
-        extent.add(rows.xy)
-        if options.track:
-            tracks.add(rows)
-        else:
-            planner.add_samples(rows.xy, radius=radius)
-    if fault := extent.fault(radius):
-        raise InputError(fault)
-    order = "in driving order" if options.track else "unordered"
-    return Learned(f"{extent.count:,} positions, {order}", _texts(tracks.left_out), may_be_track)
+        feed.add(rows)
+    left_out = _texts(feed.finish())
+    if fault := feed.extent.fault(feed.radius) or "it taught nothing" * (not planner.sample_count):
+        raise InputError("; ".join([fault, *left_out]))
+    order = "in driving order" if is_track else "unordered"
+    datum = f", about the datum {planner.datum}" * feed.in_degrees
+    summary = f"{feed.extent.count:,} positions, {order}{datum}"
+    return Learned(summary, left_out, feed.may_be_track, frozenset(used | feed.used))
 
 
 def _learn_bag(
-    planner: Planner, path: Path, options: ReadOptions, progress: Progress | None
+    planner: Planner, bag: Bag, options: ReadOptions, progress: Progress | None
 ) -> Learned:
-    extent, radius = _Extent(), options.source_radius or planner.settings.robot_radius
-    with open_bag(path) as bag:
-        source = choose_source(bag, options, options.frame or planner.frame)
-        stream = BagStream(bag, source, options, planner)
-        _claim_frame(planner, source.frame, options)
-        for positions in stream.read(progress):
-            extent.add(positions)
+    gps = named_fix_topic(bag, options)
+    try:
+        source = None if gps else choose_source(bag, options, options.frame or planner.frame)
+    except NoPoses as error:
+        source, gps = None, only_fix_topic(bag, error)
+    if source is None:
+        learned = _learn_rows(planner, read_fixes(bag, gps), options, {"track", "topic"}, True)
+        return replace(learned, summary=f"{gps}: {learned.summary}")
+    stream, extent = BagStream(bag, source, options, planner), Extent()
+    _claim_frame(planner, source.frame, options, source.drifts)
+    for positions in stream.read(progress):
+        extent.add(positions)
+    radius = options.source_radius or planner.settings.robot_radius
     fault = "" if stream.scans and extent.count else extent.fault(radius)
     if fault or not planner.sample_count:
         raise InputError("; ".join([fault or "it taught nothing", *_texts(stream.left_out)]))
-    scans = f" and {stream.scans:,} scans" if stream.scans else ""
+    counts = {"scans": stream.scans, "clouds": stream.clouds}
+    sensed = "".join(f" and {count:,} {what}" for what, count in counts.items() if count)
     walls = ", within its map" if stream.recorder.live_map.map else ""
-    drift = ", which drifts" if is_odometry(source.frame) else ""
+    drift = (
+        ", which drifts"
+        if is_odometry(source.frame)
+        else ", which is fixed to odometry and drifts" * source.drifts
+    )
     return Learned(
-        f"{extent.count:,} poses from {source.topic}{scans}{walls}, in frame {source.frame}{drift}",
+        f"{extent.count:,} poses from {source.topic}{sensed}{walls}, "
+        f"in frame {source.frame}{drift}",
         _texts(stream.left_out),
+        used=frozenset(
+            FOR_BAGS.union(FOR_SCANS if stream.scans else (), FOR_CLOUDS if stream.clouds else ())
+        ),
     )
 
 
@@ -127,7 +158,9 @@ def _learn_map(planner: Planner, path: Path, options: ReadOptions) -> Learned:
         )
     _claim_frame(planner, "", options)
     planner.add_map(free, grid.occupied)
-    return Learned(f"a map with {area:,.1f} m² of free floor")
+    yaw = origin_yaw(path)
+    remark = f"left out the origin's yaw of {yaw:g} rad, as Nav2's costmap and AMCL do"
+    return Learned(f"a map with {area:,.1f} m² of free floor", (remark,) if yaw else ())
 
 
 def _learn_memory(planner: Planner, path: Path, options: ReadOptions) -> Learned:
@@ -140,74 +173,22 @@ def _learn_memory(planner: Planner, path: Path, options: ReadOptions) -> Learned
     return Learned(f"a memory of {other.sample_count:,} samples")
 
 
-def _claim_frame(planner: Planner, stated: str, options: ReadOptions) -> None:
+def claim_datum(planner: Planner, stated: Datum | None) -> None:
+    if stated and planner.datum not in (None, stated):
+        raise InputError(f"the memory's datum is {planner.datum}, not {stated}")
+    planner.datum = planner.datum or stated
+
+
+def _claim_frame(planner: Planner, stated: str, options: ReadOptions, drifts: bool = False) -> None:
     """Record the frame that a file states, unless its positions cannot join the planner's."""
     if stated and options.frame and stated != options.frame:
         raise InputError(f"it is in frame {stated!r}, not in {options.frame!r}")
     frame = stated or options.frame or planner.frame
     if planner.frame and frame != planner.frame:
         raise InputError(f"it is in frame {frame!r}, but the memory is in {planner.frame!r}")
-    if is_odometry(frame) and not options.frame and planner.sample_count:
+    if (drifts or is_odometry(frame)) and not options.frame and planner.sample_count:
         raise InputError(
-            f"frame {frame!r} starts somewhere else on every run; if this file and what is "
-            f"already learned come from one run, say so with --frame {frame}"
+            f"frame {frame!r} is odometry, and starts somewhere else on every run; if this "
+            f"file and what is already learned come from one run, say so with --frame {frame}"
         )
     planner.frame = frame
-
-
-class _Extent:
-    """How many positions there were, and how far apart."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self._low, self._high = np.full(2, np.inf), np.full(2, -np.inf)
-
-    def add(self, xy: np.ndarray) -> None:
-        self.count += len(xy)
-        self._low = np.minimum(self._low, xy.min(axis=0))
-        self._high = np.maximum(self._high, xy.max(axis=0))
-
-    def fault(self, radius: float) -> str:
-        if not self.count:
-            return "it holds no usable position"
-        (x, y), span = self._low, float(np.hypot(*(self._high - self._low)))
-        if span >= 2 * radius:
-            return ""
-        in_degrees = span > 0 and 1 < max(abs(x), abs(y)) <= 180
-        hint = "; if they are latitude and longitude, project them" if in_degrees else ""
-        return (
-            f"the robot never moved: all {self.count:,} positions lie within "
-            f"{span:.2f} m of ({x:.2f}, {y:.2f}){hint}"
-        )
-
-
-class _Tracks:
-    """Passes chunks to the planner, joining each mover's track across them."""
-
-    def __init__(self, planner: Planner, radius: float, jump_speed: float) -> None:
-        self._planner, self._radius, self._jump_speed = planner, radius, jump_speed
-        self._movers: dict[int, tuple[np.ndarray, StepFilter]] = {}  # with each one's last row
-
-    @property
-    def left_out(self) -> Counter[str]:
-        return Counter({UNSUPPORTED: sum(steps.left_out for _, steps in self._movers.values())})
-
-    def add(self, rows: Rows) -> None:
-        for mover, own in rows.by_id():
-            last, judge = self._movers.get(mover) or (rows.values[:0], StepFilter(self._radius))
-            values = np.vstack([last, rows.values[own]])
-            self._movers[mover] = values[-1].copy(), judge
-            columns = dict(zip(rows.roles, values.T, strict=True))
-            places, unknown = from_xy(values[:, :2], "a track"), np.full(len(values), np.nan)
-            extras = (columns.get(role, unknown) for role in ("time", "height", "cost"))
-            steps = steps_between(places, *extras)
-            if (falls := np.flatnonzero(steps["cost"] < 0)).size:
-                line = rows.lines[own[falls[0] + 1 - len(values)]]
-                raise InputError(f"line {line}: cost falls, but it must be a running total")
-            self._planner.add_steps(places, judge.believed(steps, self._jump_speed), self._radius)
-
-
-def _lie_in_order(rows: Rows, radius: float) -> bool:
-    order = slice(None) if rows.ids is None else np.argsort(rows.ids, kind="stable")
-    steps = np.hypot(*np.diff(rows.xy[order], axis=0).T)
-    return bool(len(steps) and np.mean(steps <= LONE_STEP * radius) >= 0.9)

@@ -40,6 +40,10 @@ def read_map(path: str | Path) -> Map:
     return Map(free, occupied)
 
 
+def origin_yaw(path: Path) -> float:
+    return _number("origin", _read_keys(path)["origin"][2], -math.inf, math.inf)
+
+
 def _read_keys(path: Path) -> dict[str, Any]:
     with needs_extra("maps", "reading a map"):
         import yaml

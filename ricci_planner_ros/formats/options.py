@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 
+from ..core.datum import Datum
 from ..core.errors import InputError
 from ..core.schema import setting
 from ..core.trust import TrustSettings
+from ..sensors.mounting import SensorSettings
 
-ROLES = ("x", "y", "id", "height", "cost", "time")
+ROLES = ("x", "y", "id", "height", "cost", "time", "lat", "lon")
 
 
 @dataclass(frozen=True)
-class ReadOptions(TrustSettings):
-    """A format ignores the options that do not concern it. The inherited ones concern bags."""
+class ReadOptions(SensorSettings, TrustSettings):
+    """`Learned.used` names those that had something to act on in a file."""
 
     track: bool = setting(
         False, "A table's rows are in driving order, so the ground between them was driven too."
@@ -19,7 +21,8 @@ class ReadOptions(TrustSettings):
     columns: str = setting(
         "",
         "Table columns, by name or by number from 1: X,Y or X,Y,ID, where ID tells several people "
-        "or robots apart. Add height=COLUMN or cost=COLUMN (time or energy used so far) to learn "
+        "or robots apart; lat=COLUMN,lon=COLUMN for degrees. "
+        "Add height=COLUMN or cost=COLUMN (time or energy used so far) to learn "
         "slopes and costs, and time=COLUMN (seconds) to tell steps from jumps. For a bag: "
         "height=z, cost=time.",
     )
@@ -38,6 +41,17 @@ class ReadOptions(TrustSettings):
     scan_topic: str = setting(
         "", "A bag's laser topics, with commas between, or none. Unset: the only one."
     )
+    cloud_topic: str = setting(
+        "", "A bag's PointCloud2 topics, with commas between, or none. Unset: those on the robot."
+    )
+    datum: str = setting(
+        "",
+        "Where the frame's origin is, as navsat_transform has it: LAT,LON or LAT,LON,YAW. "
+        "Unset: the memory's, else the first fix.",
+    )
+    local_cartesian: bool = setting(
+        False, "Project onto the datum's tangent plane, as use_local_cartesian does, and not UTM."
+    )
     map_topic: str = setting("", "A bag's map, whose walls are hard limits, or none. Unset: map.")
     trajectory_topic: str = setting(
         "", "A bag's Path of poses that SLAM has corrected, or none. Unset: corrected_trajectory."
@@ -46,6 +60,16 @@ class ReadOptions(TrustSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         _parse_columns(self.columns)
+        self.stated_datum()
+
+    def stated_datum(self) -> Datum | None:
+        if not self.datum:
+            return None
+        try:
+            latitude, longitude, yaw = (*map(float, self.datum.strip("[] ").split(",")), 0.0)[:3]
+        except ValueError:
+            raise InputError(f"datum must be LAT,LON or LAT,LON,YAW, not {self.datum!r}") from None
+        return Datum(latitude, longitude, yaw, self.local_cartesian)
 
     @property
     def named_columns(self) -> dict[str, str]:
@@ -65,6 +89,6 @@ def _parse_columns(text: str) -> dict[str, str]:
                 f"at most once, not {text!r}"
             )
         named[role] = column
-    if ("x" in named) != ("y" in named):
-        raise InputError(f"columns must name both x and y, not {text!r}")
+    if named.keys() & {"x", "y", "lat", "lon"} not in (set(), {"x", "y"}, {"lat", "lon"}):
+        raise InputError(f"columns must name both x and y, or both lat and lon, not {text!r}")
     return named

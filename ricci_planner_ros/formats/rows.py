@@ -15,14 +15,22 @@ class Rows:
     """Consecutive positions. Rows with different `ids` are never joined into one track."""
 
     values: np.ndarray  # one column for each role
-    roles: tuple[str, ...]  # "x", "y", then "height", "cost" and "time" if the user named them
+    roles: tuple[str, ...]  # "x", "y", then any of "height", "cost", "time", "z", "xx", "xy", "yy"
     ids: np.ndarray | None = None  # integers
     frame: str = ""
     lines: Sequence[int] = ()  # each row's number in its file, from 1
+    in_degrees: bool = False  # x is then the latitude, and y the longitude
+    from_localiser: bool = False  # one robot's poses, with their times, as ROS reported them
 
     @property
     def xy(self) -> np.ndarray:
         return self.values[:, :2]
+
+    def column(self, role: str) -> np.ndarray:
+        """NaN if there is none."""
+        if role in self.roles:
+            return self.values[:, self.roles.index(role)]
+        return np.full(len(self.values), np.nan)
 
     def by_id(self) -> Iterator[tuple[int, np.ndarray]]:
         """Each id, and the indices of its rows."""

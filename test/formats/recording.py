@@ -46,6 +46,29 @@ class Recording:
         )  # fmt: skip
         self._add(topic, time, message)
 
+    def odometry(self, time, x, y, child="base_link", stddev=0.0):
+        pose = self._geometry("PoseWithCovariance", self._pose(x, y), np.eye(6).ravel() * stddev**2)
+        still = self._geometry("Twist", *[self._geometry("Vector3", 0.0, 0.0, 0.0)] * 2)
+        twist = self._geometry("TwistWithCovariance", still, np.zeros(36))
+        kind = self._store.types["nav_msgs/msg/Odometry"]
+        self._add("/odom", time, kind(self._header(time, "map"), child, pose, twist))
+
+    def fix(self, time, latitude, longitude, status=2):
+        types = self._store.types
+        fields = types["sensor_msgs/msg/NavSatStatus"](status, 1), latitude, longitude, 500.0
+        message = types["sensor_msgs/msg/NavSatFix"](
+            self._header(time, "gps"), *fields, np.eye(3).ravel() * 1e-4, 2
+        )
+        self._add("/fix", time, message)
+
+    def cloud(self, time, frame, points):
+        types, data = self._store.types, np.float32(points).view(np.uint8).ravel()
+        fields = [types["sensor_msgs/msg/PointField"](n, 4 * k, 7, 1) for k, n in enumerate("xyz")]
+        message = types["sensor_msgs/msg/PointCloud2"](
+            self._header(time, frame), 1, len(points), fields, False, 12, len(data), data, True
+        )
+        self._add(f"/{frame}/points", time, message)
+
     def map(self, time, free, topic="/map"):
         types, header = self._store.types, self._header(time, "map")
         rows, columns = free.cells.shape

@@ -172,6 +172,53 @@ def test_a_bags_initial_pose_takes_back_what_came_before(bag):
     assert_spans(learn(bag.write())[0], (3, 2), (5, 2))
 
 
+def test_the_covariance_of_odometry_counts(bag):
+    for time in TIMES:
+        bag.odometry(time, time / 10, 0.0, stddev=5.0 if time > 20 else 0.01)
+    assert_spans(learn(bag.write())[0], (0.1, 0), (2, 0))
+
+
+@pytest.mark.parametrize("mounted", [False, True])
+def test_odometry_of_a_camera_is_carried_to_the_body_or_asked_about(bag, mounted):
+    for time in TIMES:
+        bag.odometry(time, time / 10, 0.0, child="camera")
+    if mounted:
+        bag.tf(1, "base_link", "camera", 0.0, 0.5, topic="/tf_static")
+        assert_spans(learn(bag.write())[0], (0.1, -0.5), (4.1, -0.5))
+    else:
+        with pytest.raises(InputError, match="robot_base_frame to camera"):
+            learn(bag.write())
+
+
+def test_a_map_that_is_only_odometry_joins_no_other_run_unasked(bag):
+    bag.tf(1, "map", "odom", 0.0, 0.0, topic="/tf_static")
+    drive(bag, correction=None)
+    planner, learned = learn(bag.write())
+    assert "fixed to odometry" in learned.summary
+    with pytest.raises(InputError, match="--frame map"):
+        learn_file(planner, bag.path)
+
+
+def test_a_cloud_on_the_robot_leaves_obstacles_and_one_of_the_map_does_not(bag):
+    along_the_room(bag)
+    bag.tf(1, "base_link", "camera", 0.0, 0.0, 0.5, topic="/tf_static")
+    for time in TIMES[:50]:
+        bag.cloud(time, "camera", [(2 - (time - 1) / 10, 1, 0), (2, -1, -0.5)])
+        bag.cloud(time, "map", [(4, 4, 0.5)])
+    planner, learned = learn(bag.write())
+    assert "clouds" in learned.summary
+    np.testing.assert_allclose(planner.walls, [(3, 3)], atol=0.01)
+
+
+def test_a_bag_with_only_gps_is_projected(bag):
+    pytest.importorskip("pyproj")
+    for time in TIMES:
+        bag.fix(time, 48 + (time - 1) * 1e-6, 9.0, status=-1 if time > 31.05 else 2)
+    planner, learned = learn(bag.write())
+    assert_spans(planner, (0, 0), (0, 3.33))
+    assert learned.left_out == ("left out 100 rows with no GPS fix",)
+
+
 def test_poses_are_left_out_while_localisation_is_unsure(bag):
     drive(bag)
     for time, stddev in ((0.5, 0.3), (15, 3.0), (25, 0.3)):

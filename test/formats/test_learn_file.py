@@ -51,7 +51,8 @@ def test_a_named_height_limits_the_slope(tmp_path):
     flat, ramp = Planner(0.2, max_slope=0.2), Planner(0.2, max_slope=0.2)
     learn_file(flat, path, TRACK)
     learn_file(ramp, path, ReadOptions(track=True, columns="height=z"))
-    assert flat.plan((0.5, 0), (5, 0)).certified
+    with pytest.raises(InputError, match="no track had heights"):
+        flat.plan((0.5, 0), (5, 0))
     assert ramp.plan((5, 0), (0.5, 0)).certified
     with pytest.raises(PlanningError, match="max_slope"):
         ramp.plan((0.5, 0), (5, 0))

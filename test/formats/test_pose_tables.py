@@ -81,8 +81,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(table, content):
         ("x;y\n1.5;2.5\n1,200;3.5\n", "line 3: the comma"),
         ("x\ty\n950\t800\n1,200\t900\n", "line 3: the comma"),
         ("x,y,frame_id\n1,2,map\n3,4,odom\n", "line 3 is in frame 'odom'"),
-        ("time,Latitude,Longitude\n0,48.1,11.5\n", "project them"),
-        ("x (deg),y (deg)\n48.1,11.5\n", "project them"),
+        ("time,Latitude,Longitude\n0,48.1,11.5\n", "metres are needed"),
+        ("x (deg),y (deg)\n48.1,11.5\n", "lat=A,lon=B"),
         ("x (px),y (px)\n48,11\n", "is in 'px'"),
         ("time,speed\n0,1.5\n1,1.6\n", "no columns are clearly x and y.*2: 'speed'"),
         ("gyro_x,gyro_y\n0,1.5\n1,1.6\n", "no columns are clearly x and y"),
@@ -118,9 +118,9 @@ def test_height_and_cost_are_read_only_when_named(table):
     path = table("time,x,y,z (cm)\n7,1,2,30\n")
     (plain,) = read_rows(path, ReadOptions(track=True))
     (named,) = read_rows(path, ReadOptions(track=True, columns="cost=time,height=z"))
-    assert plain.roles == ("x", "y")
+    assert not {"height", "cost"} & set(plain.roles)
     assert dict(zip(named.roles, named.values[0], strict=True)) == pytest.approx(
-        {"x": 1, "y": 2, "height": 0.3, "cost": 7}
+        {"x": 1, "y": 2, "height": 0.3, "cost": 7, "z": 0.3}
     )
 
 

@@ -2,18 +2,22 @@
 
 import re
 import shlex
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from ...core.errors import InputError
+from ...sensors.poses import BASE_FRAMES, is_body, not_the_body
 from ..options import ReadOptions
 from .reader import POSE_TYPES, TF_TYPES, Bag, edge_of, frame_of, transform_of
 from .tf_buffer import Edge, Transform, ancestors, find_chain, is_odometry
 
-BASE_FRAMES = ("base_link", "base_footprint")
 SETTLING_TIME = 10.0  # s of tf read once the robot is placed, for the frames that come late
 # These poses are wishes and guesses, not places where the robot has stood.
 NOT_VISITED = re.compile("goal|initial|target|setpoint|waypoint|carrot|lookahead|dock|cmd|clicked")
+
+
+class NoPoses(InputError):
+    """Nothing in a bag places the robot in the global frame."""
 
 
 @dataclass
@@ -38,6 +42,7 @@ class Source:
     chain: list[Edge]  # from `frame` down to the robot
     tree: Tree
     base: str  # the robot's frame in `tree`
+    child: str = ""  # the frame whose pose a topic gives, if that is not the robot's own
 
     @property
     def clock(self) -> Edge:
@@ -46,8 +51,14 @@ class Source:
         to_the_body = list(takewhile(lambda edge: edge[0] not in BASE_FRAMES, moving))
         return (to_the_body or moving)[-1]
 
+    @property
+    def drifts(self) -> bool:
+        """Whether its frame is odometry's, or is fixed to that."""
+        fixed = (child for parent, child in self.chain if (parent, child) in self.tree.static)
+        return any(map(is_odometry, [self.frame, *fixed]))
+
     def mounting(self, laser: str) -> tuple[list[Edge], list[Edge]] | None:
-        """The chains from their nearest common frame to the base and to the laser."""
+        """The chains from their nearest common frame to the base and to a sensor."""
         parents = self.tree.parents
         for top in ancestors(parents, self.base):
             if (down := find_chain(parents, top, laser)) is not None:
@@ -65,9 +76,9 @@ def choose_source(bag: Bag, options: ReadOptions, frame: str) -> Source:
         *(offer for tree in trees for offer in _tf_offers(tree, options)),
         *(offer for topic in pose_topics for offer in _topic_offers(bag, topic, trees, options)),
     ]
-    if not offers and not tf_topics:
+    if not (offers or tf_topics or options.topic):
         held = ", ".join(f"{topic} ({kind})" for topic, kind in sorted(bag.types.items()))
-        raise InputError(f"the bag has no tf and no pose topic; it holds {held or 'no messages'}")
+        raise NoPoses(f"the bag has no tf and no pose topic; it holds {held or 'no messages'}")
     if options.topic:
         return _named_source(offers, options, frame)
     visited = [offer for offer in offers if not NOT_VISITED.search(offer.topic.lower())]
@@ -78,7 +89,7 @@ def choose_source(bag: Bag, options: ReadOptions, frame: str) -> Source:
         return best[0]
     if best:
         raise InputError(f"several sources could give the robot's pose; {_menu(best, options)}")
-    raise InputError(
+    raise NoPoses(
         f"nothing in the bag places the robot in frame {frame or 'map'!r}; "
         f"{_menu(visited, options)}"
     )
@@ -101,7 +112,7 @@ def _named_source(offers: list[Source], options: ReadOptions, frame: str) -> Sou
             return offer
     highest = named[-1]
     if not highest.frame and options.frame:
-        return Source(highest.topic, options.frame, highest.chain, highest.tree, highest.base)
+        return replace(highest, frame=options.frame)
     if not highest.frame:
         raise InputError(f"{highest.topic} names no frame; say which it is in with --frame")
     if frame:
@@ -154,9 +165,18 @@ def _topic_offers(bag: Bag, topic: str, trees: list[Tree], options: ReadOptions)
     own = frame_of(message)
     in_namespace = [tree for tree in trees if topic.startswith(tree.topic.removesuffix("tf"))]
     tree = max(in_namespace, key=lambda tree: len(tree.topic), default=Tree())
-    base = getattr(message, "child_frame_id", "").lstrip("/") or tree.base(options)
+    child = getattr(message, "child_frame_id", "").lstrip("/")
+    is_own = is_body(child, options.robot_base_frame)
+    base, child = (child or tree.base(options), "") if is_own else (tree.base(options), child)
     return [
-        Source(topic, top, [*(find_chain(tree.parents, top, own) or []), (own, topic)], tree, base)
+        Source(
+            topic,
+            top,
+            [*(find_chain(tree.parents, top, own) or []), (own, topic)],
+            tree,
+            base,
+            child,
+        )
         for top in ancestors(tree.parents, own)
     ]
 
@@ -172,16 +192,31 @@ def _menu(offers: list[Source], options: ReadOptions) -> str:
     return "choose " + " or ".join(choices) if choices else "it records no moving robot"
 
 
-def choose_scan_topics(bag: Bag, options: ReadOptions) -> list[str]:
-    available = bag.topics("LaserScan")
-    if options.scan_topic.lower() == "none":
+def check_child(source: Source) -> None:
+    if source.child and source.mounting(source.child) is None:
+        raise not_the_body(source.child)
+
+
+def choose_sensor_topics(bag: Bag, source: Source, options: ReadOptions) -> list[str]:
+    """The lasers' and the clouds'. Several lasers may be one laser, raw and filtered."""
+    lasers, clouds = bag.topics("LaserScan"), bag.topics("PointCloud2")
+    if options.scan_topic or len(lasers) > 1:
+        lasers = _named_topics(lasers, options.scan_topic, "lasers with --scan-topic")
+    if options.cloud_topic:
+        return lasers + _named_topics(clouds, options.cloud_topic, "clouds with --cloud-topic")
+    below = {
+        frame
+        for frame in source.tree.parents
+        if ancestors(source.tree.parents, frame).count(source.base)
+    }
+    return lasers + [topic for topic in clouds if frame_of(bag.first(topic)) in below]
+
+
+def _named_topics(available: list[str], names: str, how: str) -> list[str]:
+    if names.lower() == "none":
         return []
-    if not options.scan_topic and len(available) <= 1:
-        return available
-    wanted = options.scan_topic.split(",")
+    wanted = names.split(",")
     chosen = [topic for topic in available if any(_same_topic(topic, name) for name in wanted)]
     if len(chosen) != len(wanted):
-        raise InputError(
-            f"choose the lasers with --scan-topic, from {', '.join([*available, 'none'])}"
-        )
+        raise InputError(f"choose the {how}, from {', '.join([*available, 'none'])}")
     return chosen

@@ -14,15 +14,20 @@ from ...core.geometry import MAX_COORDINATE
 from ...core.planner import Planner
 from ...core.recording.recorder import CLOCK_RESET, Recorder
 from ...core.scan import Scan
+from ...sensors.cloud import place_cloud
+from ...sensors.laser import place_scan, sweep_times
+from ...sensors.mounting import Mounting
+from ...sensors.poses import LOCALISER_TOPICS, Storeys, position_stddev
 from ..options import ReadOptions
+from ..positions import OTHER_STOREY
 from ..rows import Progress
 from .reader import Bag, edge_of, frame_of, pose_of, stamp_of, transform_of
 from .side_topics import SideTopics
-from .source import Source, choose_scan_topics
-from .tf_buffer import MAX_CORRECTION_AGE, Edge, Transform, Transforms
+from .source import Source, check_child, choose_sensor_topics
+from .tf_buffer import MAX_CORRECTION_AGE, Edge, Poses, Transform, Transforms
 
 WAIT = 5.0  # s that a message waits for the transforms recorded after it
-MAX_TILT = math.radians(10)  # A laser tilted further sees floor or ceiling, not walls.
+CLOUD_PERIOD = 0.3  # s; clouds wait whole for their transforms, so more would cost much memory
 BAG_COLUMNS = {"height": "z", "cost": "time"}
 
 Event = tuple[float, Callable[[], None]]  # its stamp, and what to tell the recorder
@@ -37,10 +42,12 @@ class BagStream:
         self.recorder = Recorder(
             planner, options, options.source_radius, "height" in named, "cost" in named
         )
-        self._scan_topics = choose_scan_topics(bag, options)
+        check_child(source)
+        self._options, self._storeys = options, Storeys()
+        self._scan_topics = choose_sensor_topics(bag, source, options)
         self._side = SideTopics(bag, source, options, self.recorder)
         self._left_out: Counter[str] = Counter()
-        self.scans = 0
+        self.scans = self.clouds = 0
         self._stddev = 0.0  # m, the localiser's last word on itself
         self._restart()
 
@@ -57,6 +64,7 @@ class BagStream:
         self._others: deque[tuple[float, float, Callable[[], None]]] = deque()
         self._latest = -math.inf
         self._last_scans: dict[str, Scan] = {}
+        self._last_clouds: dict[str, float] = {}  # s
         self._has_heading = True
 
     def read(self, progress: Progress | None = None) -> Iterator[np.ndarray]:
@@ -69,8 +77,7 @@ class BagStream:
         clock, due = source.clock, -math.inf
         for count, (topic, received, message) in enumerate(bag.messages(topics), 1):
             if topic == localiser:
-                variance = np.max(message.pose.covariance[[0, 7]])
-                self._stddev = math.sqrt(max(variance, 0)) if variance == variance else math.inf
+                self._stddev = position_stddev(message.pose.covariance)
             if topic in self._side.topics:
                 self._queue_other(topic, received, message)
             if topic in self._scan_topics:
@@ -97,12 +104,11 @@ class BagStream:
         """The topic whose covariance says when the source is not to be trusted, if any."""
         source = self._source
         candidates = self._bag.topics("PoseWithCovarianceStamped")
-        if source.topic in candidates:
+        if source.topic in candidates or self._bag.types[source.topic] == "Odometry":
             return source.topic
-        amcl = source.tree.topic.removesuffix("tf") + "amcl_pose"
-        if amcl in candidates and frame_of(self._bag.first(amcl)) == source.frame:
-            return amcl
-        return ""
+        usual = (source.tree.topic.removesuffix("tf") + name for name in LOCALISER_TOPICS)
+        found = (topic for topic in usual if topic in candidates)
+        return next((t for t in found if frame_of(self._bag.first(t)) == source.frame), "")
 
     def _edges(self, topic: str, message: Any) -> list[tuple[Edge, float, Transform]]:
         if topic == self._source.tree.topic:
@@ -124,7 +130,13 @@ class BagStream:
 
     def _queue_scan(self, received: float, message: Any) -> None:
         if self._has_heading:
-            self._scans.append((received, stamp_of(message) or received, message))
+            stamp = stamp_of(message) or received
+            if (
+                hasattr(message, "ranges")
+                or abs(stamp - self._last_clouds.get(frame_of(message), -math.inf)) >= CLOUD_PERIOD
+            ):
+                self._last_clouds[frame_of(message)] = stamp
+                self._scans.append((received, stamp, message))
         else:
             self._left_out["scans at poses with no orientation"] += 1
 
@@ -145,47 +157,61 @@ class BagStream:
         if not len(waiting):
             return np.empty((0, 2)), []
         _, stamps, stddevs = waiting.T
-        poses, recorder = self._transforms.along(self._source.chain, stamps), self.recorder
+        poses, recorder = self._bodies(stamps), self.recorder
         good = poses.valid & (np.abs(poses.position) <= MAX_COORDINATE).all(axis=1)
         self._count(f"poses with no valid transform to {self._source.frame}", ~good)
-        (x, y, z), ahead = poses.position.T, poses.rotation.as_matrix()[:, :, 0]
-        rows = np.column_stack([stamps, x, y, np.arctan2(ahead[:, 1], ahead[:, 0]), z, stddevs])
+        elsewhere = np.zeros(len(good), bool)
+        elsewhere[good] = ~self._storeys.admit(poses.position[good], self._options)
+        self._count(OTHER_STOREY, elsewhere)
+        good &= ~elsewhere
+        rows = np.column_stack([stamps, poses.planar[:, :3], poses.position[:, 2], stddevs])
         return poses.position[good, :2], [
             (row[0], partial(recorder.add_pose, *row) if usable else recorder.interrupt)
             for row, usable in zip(rows.tolist(), good.tolist(), strict=True)
         ]
 
-    def _place_scans(self, laser: str, scans: list[tuple[float, float, Any]]) -> Iterator[Event]:
-        mounting = self._source.mounting(laser)
-        if mounting is None:
-            reason = f"scans with no transform from {self._source.base} to {laser}"
+    def _bodies(self, times: np.ndarray) -> Poses:
+        poses = self._transforms.along(self._source.chain, times)
+        mount = self._source.child and self._mountings(self._source.child, times)
+        return poses.then(mount.inverse()) if mount else poses
+
+    def _mountings(self, frame: str, times: np.ndarray) -> Poses | None:
+        if (chains := self._source.mounting(frame)) is None:
+            return None
+        to_base, to_frame = (self._transforms.along(chain, times) for chain in chains)
+        return to_base.inverse().then(to_frame)
+
+    def _place_scans(self, sensor: str, scans: list[tuple[float, float, Any]]) -> Iterator[Event]:
+        mounts = self._mountings(sensor, np.array([stamp for _, stamp, _ in scans]))
+        if mounts is None:
+            reason = f"scans with no transform from {self._source.base} to {sensor}"
             self._left_out[reason] += len(scans)
             return
-        stamps = np.array([stamp for _, stamp, _ in scans])
-        body = self._transforms.along(self._source.chain, stamps)
-        to_base, to_laser = (self._transforms.along(chain, stamps) for chain in mounting)
-        sensor = body.then(to_base.inverse()).then(to_laser)
-        axes = sensor.rotation.as_matrix()
-        level = np.abs(axes[:, 2, 2]) >= math.cos(MAX_TILT)
-        self._count("scans with no pose at their time", ~sensor.valid)
-        self._count("scans from a laser that was not level", sensor.valid & ~level)
-        for k in np.flatnonzero(sensor.valid & level):
-            message = scans[k][2]
-            angles = message.angle_min + message.angle_increment * np.arange(len(message.ranges))
-            x, y, _ = sensor.position[k]
-            scan = Scan(
-                message.ranges,
-                angles * np.sign(axes[k, 2, 2]),
-                (x, y, math.atan2(axes[k, 1, 0], axes[k, 0, 0])),
-                stamps[k],
-                message.range_min,
-                message.range_max,
-                (body.position[k, 0], body.position[k, 1]),
-            )
-            if scan.is_news(self._last_scans.get(laser), self._radius):
-                self._last_scans[laser] = scan
-                self.scans += 1
+        for (_, stamp, message), position, axes, valid in zip(
+            scans, mounts.position, mounts.rotation.as_matrix(), mounts.valid, strict=True
+        ):
+            try:
+                scan = self._place_scan(message, stamp, Mounting(position, axes), valid)
+            except InputError as error:
+                self._left_out[f"scans because {error}"] += 1
+                continue
+            if scan.is_news(self._last_scans.get(sensor), self._radius):
+                self._last_scans[sensor] = scan
+                self.scans += hasattr(message, "ranges")
+                self.clouds += not hasattr(message, "ranges")
                 yield scan.time, partial(self.recorder.add_scan, scan)
+
+    def _place_scan(self, message: Any, stamp: float, mounting: Mounting, is_mounted: bool) -> Scan:
+        is_laser = hasattr(message, "ranges")
+        times = sweep_times(message, stamp) if is_laser else np.array([stamp])
+        bodies = self._bodies(times)
+        if not (is_mounted and bodies.valid.all()):
+            raise InputError("there was no pose at their time")
+        if not self._storeys.admit(bodies.position, self._options).all():
+            raise InputError("they lay outside min_z to max_z")
+        if is_laser:
+            return place_scan(message, mounting, times, bodies.planar, self._options)
+        return place_cloud(message, mounting, stamp, bodies.planar[0], self._options)
 
     def _count(self, reason: str, which: np.ndarray) -> None:
         if which.any():

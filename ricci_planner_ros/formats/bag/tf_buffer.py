@@ -51,6 +51,13 @@ class Poses:
             self.valid & below.valid,
         )
 
+    @property
+    def planar(self) -> np.ndarray:
+        """(n, 4) rows of x, y, yaw and tilt."""
+        axes = self.rotation.as_matrix()
+        yaw, tilt = np.arctan2(axes[:, 1, 0], axes[:, 0, 0]), np.arccos(axes[:, 2, 2].clip(-1, 1))
+        return np.column_stack([self.position[:, :2], yaw, tilt])
+
     def inverse(self) -> "Poses":
         back = self.rotation.inv()
         return Poses(-back.apply(self.position), back, self.valid)

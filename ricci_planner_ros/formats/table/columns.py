@@ -1,27 +1,18 @@
 """Decide which columns hold the position, from their names or their values. Never guess."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...core.errors import InputError
+from ...sensors.poses import is_body, not_the_body
 from ..options import ROLES, ReadOptions
+from . import hints
+from .names import METRES_PER_UNIT, plain, split_name
 
-METRES_PER_UNIT = {
-    **dict.fromkeys(("", "m", "metre", "metres", "meter", "meters"), 1.0),
-    **dict.fromkeys(("mm", "millimetres", "millimeters"), 0.001),
-    **dict.fromkeys(("cm", "centimetres", "centimeters"), 0.01),
-    **dict.fromkeys(("ft", "feet"), 0.3048),
-    "km": 1000.0,
-}
-DEGREES = {"lat", "latitude", "lon", "long", "lng", "longitude", "deg", "degrees", "°"}
-IN_DEGREES = (
-    "latitude and longitude are degrees, and the planner needs metres: project them first, "
-    "for example to UTM"
-)
+LATITUDE, LONGITUDE = {"lat", "latitude"}, {"lon", "long", "lng", "longitude"}
+DEGREES = {"deg", "degrees", "°"}
 AXES = {
     "x": {"x", "tx", "px", "posx", "xpos", "east", "easting"},
     "y": {"y", "ty", "py", "posy", "ypos", "north", "northing"},
@@ -35,7 +26,6 @@ OTHER_VECTOR_WORDS = {
     "v", "speed", "acceleration", "accel", "acc", "covariance", "cov", "std", "var", "error", "err",
     "goal", "target", "delta", "pixel", "pixels", "px",
 }  # fmt: skip
-MOVER_WORDS = {"track", "person", "ped", "pedestrian", "robot", "agent", "vehicle", "run", "id"}
 
 
 @dataclass(frozen=True)
@@ -43,26 +33,12 @@ class Columns:
     """Column numbers from 0. `numeric` begins with x and y."""
 
     numeric: dict[str, int]
-    scales: list[float]  # to metres, for each of `numeric`
+    scales: list[float]  # to metres or seconds, for each of `numeric`
     id: int | None
     frame: int | None
-
-
-def plain(text: str) -> str:
-    """Text as it is compared: one spelling, one case, no padding."""
-    return unicodedata.normalize("NFKC", text).strip(" \t\"'#%").casefold()
-
-
-def split_name(name: str) -> tuple[list[str], str]:
-    """A column name's words and its unit: "posX (mm)" gives (["pos", "x"], "mm")."""
-    name = plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
-    bracket = re.search(r"[(\[](.*?)[)\]]", name)
-    words = re.findall(r"[^\W_]+", name.replace(bracket[0], " ") if bracket else name)
-    if bracket:
-        return words, bracket[1].strip()
-    if len(words) > 1 and words[-1] in METRES_PER_UNIT:
-        return words[:-1], words[-1]
-    return words, ""
+    required: int  # how many of `numeric` must hold a number; the rest were not asked for
+    in_degrees: bool
+    from_localiser: bool
 
 
 def position_pairs(names: Sequence[str]) -> list[tuple[int, int]]:
@@ -104,23 +80,94 @@ def choose_columns(
     chosen = {
         role: _find(column, names, cells[0]) for role, column in options.named_columns.items()
     }
-    if "x" not in chosen:
-        chosen["x"], chosen["y"] = _by_name(names) if names else _by_value(values, cells)
-    if chosen["x"] == chosen["y"]:
-        raise InputError("--columns names the same column for x and y")
+    in_degrees = _choose_position(chosen, names, cells, values)
     numeric = {role: chosen[role] for role in ROLES if role in chosen and role != "id"}
-    if len(numeric) > 2 and not options.track:
+    if (required := len(numeric)) > 2 and not options.track:
         raise InputError(
             "height, cost and time belong to a track: add --track if rows are in order"
         )
-    scales = [
-        1.0 if role in ("cost", "time") or not names else _scale(names[column], units[column])
-        for role, column in numeric.items()
-    ]
-    frames = [c for c, name in enumerate(names) if _is_frame(split_name(name)[0])]
-    mover = chosen.get("id", _mover_column(names, cells))
+    numeric = {
+        **numeric,
+        **{r: c for r, c in _unasked(numeric, names, values, options).items() if r not in numeric},
+    }
+    if in_degrees:
+        numeric.pop("z", None)  # An altitude from GPS wanders by more than a storey.
+    elif "z" in numeric and "x" not in options.named_columns:
+        hints.check_floor_plane(values, numeric["x"], numeric["y"], numeric["z"])
+    scales = []
+    for role, column in numeric.items():
+        name = names[column] if names else ""
+        is_length = role == "height" or (role in ("x", "y", "z") and not in_degrees)
+        scale = _scale(name, units[column]) if is_length and names else 1.0
+        scales.append(hints.seconds_per_unit(name, values[:, column]) if role == "time" else scale)
+
+    words = [split_name(name)[0] for name in names]
+    frames = [column for column, own in enumerate(words) if _is_frame(own)]
     before = [column for column in frames if column < numeric["x"]]
-    return Columns(numeric, scales, mover, before[-1] if before else next(iter(frames), None))
+    frame = None if in_degrees else before[-1] if before else next(iter(frames), None)
+    _check_child_frame(words, cells[0], options)
+    places = values[:, numeric["x"]] * scales[0] + 1j * values[:, numeric["y"]] * scales[1]
+    mover = chosen.get("id")
+    if mover is None:
+        mover = hints.mover_column(names, cells, places, {*numeric.values(), *frames})
+    if mover is None and options.track:
+        hints.check_one_mover(places)
+    is_ros = "xx" in numeric or any(own[-2:] == ["header", "stamp"] for own in words)
+    from_localiser = is_ros and "time" in numeric and "cost" not in numeric and not in_degrees
+    return Columns(numeric, scales, mover, frame, required, in_degrees, from_localiser)
+
+
+def _choose_position(
+    chosen: dict[str, int], names: Sequence[str], cells: Sequence[Sequence[str]], values: np.ndarray
+) -> bool:
+    """Fill in x and y. Returns whether they are a latitude and a longitude."""
+    if in_degrees := "lat" in chosen:
+        chosen["x"], chosen["y"] = chosen.pop("lat"), chosen.pop("lon")
+    elif "x" not in chosen:
+        chosen["x"], chosen["y"] = _by_name(names) if names else _by_value(values, cells)
+    if chosen["x"] == chosen["y"]:
+        raise InputError("--columns names the same column for x and y")
+    latitudes, longitudes = degree_columns(names)
+    if chosen["y"] in latitudes and chosen["x"] in longitudes:
+        chosen["x"], chosen["y"] = chosen["y"], chosen["x"]
+    return in_degrees or (chosen["x"] in latitudes and chosen["y"] in longitudes)
+
+
+def degree_columns(names: Sequence[str]) -> tuple[list[int], list[int]]:
+    """Those that are named as a latitude, and as a longitude."""
+    words = [set(split_name(name)[0]) for name in names]
+    latitudes, longitudes = (
+        [c for c, own in enumerate(words) if own & spellings and not own & OTHER_VECTOR_WORDS]
+        for spellings in (LATITUDE, LONGITUDE)
+    )
+    return latitudes, longitudes
+
+
+def names_a_position(names: Sequence[str]) -> bool:
+    return bool(position_pairs(names)) or all(degree_columns(names))
+
+
+def _unasked(
+    numeric: dict[str, int], names: Sequence[str], values: np.ndarray, options: ReadOptions
+) -> dict[str, int]:
+    """The columns that help to judge the positions."""
+    x, y, found = numeric["x"], numeric["y"], hints.covariance_columns(names)
+    is_tum = not names and (x, y) == (1, 2) and _is_tum(values)
+    after_y = split_name(names[y + 1])[0] if y + 1 < len(names) else []
+    is_z = {"z", "tz", "pz"} & set(after_y) and len(after_y) == len(split_name(names[y])[0])
+    if is_tum or (y == x + 1 and is_z):
+        found["z"] = y + 1
+    time = hints.time_column(["time"] if is_tum else names, values)
+    if options.track and time not in (None, x, y):
+        found["time"] = time or 0
+    return found
+
+
+def _check_child_frame(words: list[list[str]], first: Sequence[str], options: ReadOptions) -> None:
+    for own, cell in zip(words, first, strict=False):
+        child = cell.strip(" \"'/")
+        if own[-3:] == ["child", "frame", "id"] and not is_body(child, options.robot_base_frame):
+            raise not_the_body(child)
 
 
 def _is_frame(words: list[str]) -> bool:
@@ -154,10 +201,12 @@ def _by_name(names: Sequence[str]) -> tuple[int, int]:
             f"--columns {x + 1},{y + 1} for {names[x].strip()!r}" for x, y in pairs
         )
         raise InputError(f"several columns could be the position; choose {choices}")
-    if any(DEGREES.intersection(split_name(name)[0]) for name in names):
-        raise InputError(IN_DEGREES)
+    latitudes, longitudes = degree_columns(names)
+    if len(latitudes) == len(longitudes) == 1:
+        return latitudes[0], longitudes[0]
     raise InputError(
-        f"no columns are clearly x and y; name them with --columns X,Y from {_numbered(names)}"
+        f"no columns are clearly x and y; name them with --columns X,Y or lat=A,lon=B, "
+        f"from {_numbered(names)}"
     )
 
 
@@ -167,12 +216,19 @@ def _by_value(values: np.ndarray, cells: Sequence[Sequence[str]]) -> tuple[int, 
     width = values.shape[1] if len(values) else 0
     if width == 2 or (width == 3 and _is_x_y_heading(values)):
         return 0, 1
-    if width == 8 and np.median(np.abs(np.linalg.norm(values[:, 4:], axis=1) - 1)) < 0.01:
+    if _is_tum(values):
         return 1, 2
     raise InputError(
         f"it has no header and no evident layout; its first row is {_numbered(cells[0])}. "
         "Give the numbers of x and y with --columns X,Y, or X,Y,ID for several people or robots"
     )
+
+
+def _is_tum(values: np.ndarray) -> bool:
+    values = values[np.isfinite(values).all(axis=1)]
+    if values.shape[1] != 8 or not len(values):
+        return False
+    return bool(np.median(np.abs(np.linalg.norm(values[:, 4:], axis=1) - 1)) < 0.01)
 
 
 def _is_x_y_heading(values: np.ndarray) -> bool:
@@ -188,24 +244,13 @@ def _is_x_y_heading(values: np.ndarray) -> bool:
 def _scale(name: str, unit_below: str) -> float:
     words, unit = split_name(name)
     unit = unit or plain(unit_below).strip("()[]")
-    if DEGREES.intersection([*words, unit]):
-        raise InputError(IN_DEGREES)
+    if (DEGREES | LATITUDE | LONGITUDE).intersection([*words, unit]):
+        raise InputError(f"column {name.strip()!r} is in degrees; use --columns lat=A,lon=B")
     if unit not in METRES_PER_UNIT:
         raise InputError(
             f"column {name.strip()!r} is in {unit!r}; the known units are m, cm, mm, km and ft"
         )
     return METRES_PER_UNIT[unit]
-
-
-def _mover_column(names: Sequence[str], cells: Sequence[Sequence[str]]) -> int | None:
-    """A column such as person_id. Joining two people's rows would prove ground between them."""
-    for column, name in enumerate(names):
-        words = set(split_name(name)[0])
-        if words & MOVER_WORDS and words <= MOVER_WORDS | {"name"}:
-            labels = [row[column] for row in cells if column < len(row)]
-            if len(set(labels)) <= len(labels) / 2:  # Otherwise it numbers the rows.
-                return column
-    return None
 
 
 def _numbered(cells: Sequence[str], most: int = 24) -> str:

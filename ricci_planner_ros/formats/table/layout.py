@@ -10,7 +10,8 @@ import numpy as np
 
 from ...core.errors import InputError
 from ..options import ReadOptions
-from .columns import METRES_PER_UNIT, Columns, choose_columns, matching, plain, position_pairs
+from .columns import DEGREES, Columns, choose_columns, matching, names_a_position
+from .names import METRES_PER_UNIT, plain
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # " " stands for any run of white space
 HEADER_LINES = 200
@@ -60,6 +61,13 @@ def find_layout(head: list[str], options: ReadOptions) -> Layout:
         raise InputError("the file is empty")
     if "\0" in head[0]:
         raise InputError("it is no bag, map or memory, nor UTF-8 text; save a table as CSV UTF-8")
+    if "---\n" in head and any(line.strip().startswith(("x: ", "latitude: ")) for line in head):
+        raise InputError(
+            "it is the output of ros2 topic echo; record a bag instead, or echo with --csv and "
+            "name the columns with --columns"
+        )
+    if head[0].lstrip().startswith(("<?xml", "<gpx")):
+        raise InputError("it is XML, not a table; a GPX file's name must end in .gpx")
     separator = _find_separator(head[:HEADER_LINES])
     rows = [row for row in split_rows(head, separator, strict=False) if used_width(row[1])]
     names, body = _find_header(head, rows, separator, options)
@@ -105,8 +113,8 @@ def _is_all_numbers(cells: Sequence[str]) -> bool:
 
 
 def _is_unit_row(cells: Sequence[str]) -> bool:
-    units = [plain(cell).strip("()[]") for cell in cells]
-    return not _count_numbers(cells) and any(unit and unit in METRES_PER_UNIT for unit in units)
+    units = {plain(cell).strip("()[]") for cell in cells} - {""}
+    return not _count_numbers(cells) and bool(units & (METRES_PER_UNIT.keys() | DEGREES))
 
 
 def _split_line(line: str, separator: str) -> list[str]:
@@ -121,7 +129,9 @@ def _find_separator(lines: list[str]) -> str:
     }
     most = max(map(len, data.values()))
     if not most:  # Any header will do, so that the first bad row can be named.
-        return max(SEPARATORS, key=lambda s: any(position_pairs(_split_line(x, s)) for x in lines))
+        return max(
+            SEPARATORS, key=lambda s: any(names_a_position(_split_line(x, s)) for x in lines)
+        )
     fitting = [separator for separator in SEPARATORS if 2 * len(data[separator]) > most]
     if fitting == [",", " "] and _is_all_numbers(data[" "][-1]):
         return " "  # 1,5 2,5
@@ -134,12 +144,12 @@ def _find_header(
     """The column names, if there are any, and the rows below them."""
     data = [place for place, (_, cells) in enumerate(rows) if _is_data(cells)]
     width = used_width(rows[data[len(data) // 2]][1]) if data else 0
-    wanted = options.named_columns.get("x", "")
+    wanted = options.named_columns.get("x") or options.named_columns.get("lat", "")
     found: tuple[list[str], int] | None = None
     for place, (line, cells) in enumerate(rows[:HEADER_LINES]):
-        if not _is_data(cells) or position_pairs(cells):
+        if not _is_data(cells) or names_a_position(cells):
             names = _names(head[line - 1], cells, separator, width)
-            if position_pairs(names) or (wanted and matching(wanted, names)):
+            if names_a_position(names) or (wanted and matching(wanted, names)):
                 found = names, place + 1
         elif found or (_is_all_numbers(cells) and used_width(cells) == width):
             break
@@ -169,7 +179,7 @@ def _names(line: str, cells: list[str], separator: str, width: int) -> list[str]
         return cells
     # numpy.savetxt writes its header as it was given, whatever separates the numbers.
     names = re.findall(r"[^\s,;]+(?:\s+[(\[][^)\]]*[)\]])?", line.lstrip("#% \t"))
-    is_header = len(names) == width and (is_comment(cells) or position_pairs(names))
+    is_header = len(names) == width and (is_comment(cells) or names_a_position(names))
     return names if separator == " " or is_header else cells
 
 
@@ -177,7 +187,7 @@ def _has_decimal_commas(body: list[Row], columns: Columns) -> bool:
     cells = [
         (line, row[column].strip())
         for line, row in body
-        for column in columns.numeric.values()
+        for column in list(columns.numeric.values())[: columns.required]
         if column < len(row) and NUMBER.fullmatch(row[column])
     ]
     commas = [(line, cell) for line, cell in cells if "," in cell]

@@ -15,8 +15,9 @@ from ...core.errors import InputError
 from ...core.geometry import MAX_COORDINATE
 from ..options import ReadOptions
 from ..rows import CHUNK_ROWS, Progress, Rows
-from .columns import choose_columns, plain
+from .columns import Columns, choose_columns
 from .layout import Layout, Row, find_layout, is_comment, split_rows, used_width
+from .names import plain
 
 MAX_BYTES = 20 * 10**9
 MAX_LINE = 100_000  # characters
@@ -27,7 +28,10 @@ HEAD_CHARACTERS = 1_000_000  # these if they end sooner.
 def read_positions(path: str | Path, options: ReadOptions | None = None) -> np.ndarray:
     """All of a table's positions as (n, 2) metres, in the file's order."""
     try:
-        return np.vstack([rows.xy for rows in read_rows(Path(path), options or ReadOptions())])
+        chunks = list(read_rows(Path(path), options or ReadOptions()))
+        if chunks[0].in_degrees:
+            raise InputError("it has latitude and longitude, and metres are needed here")
+        return np.vstack([rows.xy for rows in chunks])
     except (InputError, OSError) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
 
@@ -109,13 +113,21 @@ class _RowParser:
             return None
         values = self._numbers(texts).reshape(len(lines), -1) * columns.scales
         roles = tuple(columns.numeric)
-        if fault := _first_fault(values, roles):
+        if fault := _first_fault(values, columns):
             row, column, why = fault
             text = texts[row * len(roles) + column].strip()[:40]
             raise InputError(f"line {lines[row]}: {roles[column]} is {text!r}, {why}")
         known = {label: self._ids[plain(label)] for label in dict.fromkeys(labels)}
         ids = np.array([known[label] for label in labels]) if labels else None
-        return Rows(values, roles, ids, _frame_name(self._frame), lines)
+        return Rows(
+            values,
+            roles,
+            ids,
+            _frame_name(self._frame),
+            lines,
+            columns.in_degrees,
+            columns.from_localiser,
+        )
 
     def _is_filler(self, line: int, cells: list[str]) -> bool:
         """True for an empty row or a comment. Raises if the row does not fit the table."""
@@ -167,8 +179,9 @@ def _number_or_nan(text: str) -> float:
         return math.nan
 
 
-def _first_fault(values: np.ndarray, roles: tuple[str, ...]) -> tuple[int, int, str] | None:
-    limits = [np.finfo(float).max if role == "cost" else MAX_COORDINATE for role in roles]
+def _first_fault(values: np.ndarray, columns: Columns) -> tuple[int, int, str] | None:
+    roles, values = list(columns.numeric)[: columns.required], values[:, : columns.required]
+    limits = [np.finfo(float).max if role in ("cost", "time") else MAX_COORDINATE for role in roles]
     faults = np.argwhere(~(np.abs(values) <= limits))
     if not len(faults):
         return None
@@ -182,14 +195,14 @@ def _read_array(path: Path, options: ReadOptions) -> Iterator[tuple[Rows, float]
     head = _array_rows(path, 0, HEAD_ROWS)
     names = head.dtype.names or ()
     values = _as_floats(head)
-    cells = [[f"{value:g}" for value in row] for row in values[:, :100]]
+    cells = [[f"{value:.15g}" for value in row] for row in values[:, :100]]
     columns = choose_columns(names, [""] * len(names), cells, values, options)
     roles, count = tuple(columns.numeric), len(np.load(path, mmap_mode="r"))
     ids: dict[float, int] = defaultdict(itertools.count().__next__)
     for start in range(0, count, CHUNK_ROWS):
         table = _as_floats(_array_rows(path, start, CHUNK_ROWS))
         values = table[:, list(columns.numeric.values())] * columns.scales
-        if fault := _first_fault(values, roles):
+        if fault := _first_fault(values, columns):
             row, column, why = fault
             raise InputError(
                 f"row {start + row + 1}: {roles[column]} is {values[row, column]:g}, {why}"
@@ -197,7 +210,11 @@ def _read_array(path: Path, options: ReadOptions) -> Iterator[tuple[Rows, float]
         labels = [] if columns.id is None else table[:, columns.id].tolist()
         movers = np.array([ids[label] for label in labels]) if labels else None
         end = start + len(table)
-        yield Rows(values, roles, movers, lines=range(start + 1, end + 1)), end / count
+        lines = range(start + 1, end + 1)
+        yield (
+            Rows(values, roles, movers, "", lines, columns.in_degrees, columns.from_localiser),
+            end / count,
+        )
 
 
 def _array_rows(path: Path, start: int, count: int) -> np.ndarray:
