@@ -58,7 +58,7 @@ def nodes(context: LaunchContext) -> list[Node]:
     rewritten = RewrittenYaml(
         source_file=ReplaceString(source_file=source, replacements=zones),
         root_key=given["namespace"],
-        param_rewrites={},
+        param_rewrites={"use_sim_time": given["use_sim_time"]},
         convert_types=True,
     )
     nav2_parameters = ParameterFile(rewritten, allow_substs=True)

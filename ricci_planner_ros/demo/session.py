@@ -78,6 +78,7 @@ class Session:
         speed: float | None = None,
         frame: str = "map",
         errors: ErrorModel | None = None,
+        sweep_time: float = 0.0,
     ) -> None:
         self._errors = errors = errors or ErrorModel()
         self.graph, self.world = graph, load_scene(scene)
@@ -91,10 +92,11 @@ class Session:
             "global_frame": frame,
             "use_sim_time": True,
         }
+        faults = {**vars(errors), "sweep_time": sweep_time}
         if gazebo:
-            start_gazebo(graph, scene, start, speed or 2.0, errors)
+            start_gazebo(graph, scene, start, speed or 2.0, faults)
         else:
-            start_kinematic(graph, scene, start, speed or 10.0, frame, errors)
+            start_kinematic(graph, scene, start, speed or 10.0, frame, faults)
         graph.start("controller_node", heartbeat_timeout=2.0, **self._shared)
         graph.node.create_subscription(PoseStamped, "true_pose", self._note_pose, 1000)
         graph.node.create_subscription(Path, "waypoints", self._note_path, 10)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from ..control.kinematics import Pose
 from ..core.errors import InputError
-from ..sim.localisation import ErrorModel
 from ..sim.scenes import load_scene
 from ..sim.sdf import world_sdf
 from .graph import Graph
@@ -19,7 +18,7 @@ INHERITED = ("HOME", "GZ_IP", "GZ_PARTITION", "ROS_DOMAIN_ID", "ROS_AUTOMATIC_DI
 
 
 def start_kinematic(
-    graph: Graph, scene: str, start: Pose, speed: float, frame: str, errors: ErrorModel
+    graph: Graph, scene: str, start: Pose, speed: float, frame: str, faults: dict[str, float]
 ) -> None:
     x, y, yaw = map(float, start)
     graph.start(
@@ -32,11 +31,13 @@ def start_kinematic(
         scan_rate=5.0,
         speed=speed,
         lockstep=True,
-        **vars(errors),
+        **faults,
     )
 
 
-def start_gazebo(graph: Graph, scene: str, start: Pose, speed: float, errors: ErrorModel) -> None:
+def start_gazebo(
+    graph: Graph, scene: str, start: Pose, speed: float, faults: dict[str, float]
+) -> None:
     if "RICCI_GAZEBO" not in os.environ:
         raise InputError("Gazebo is not set up; run this under `tools/ros-env --gazebo`")
     prefix = Path(os.environ["RICCI_GAZEBO"])
@@ -55,5 +56,5 @@ def start_gazebo(graph: Graph, scene: str, start: Pose, speed: float, errors: Er
     # The server embeds Python, which the ROS wheels would try to start afresh.
     embedded = {**environment, "_ROS_WHEELS_BOOTSTRAP_COMPLETE": "1"}
     graph.launch("gazebo", [*activated, *server], embedded)
-    _, *relay = node_command("gazebo_relay", vars(errors), graph.folder / "relay.yaml")
+    _, *relay = node_command("gazebo_relay", faults, graph.folder / "relay.yaml")
     graph.launch("relay", [*activated, "python", *relay], environment)

@@ -39,9 +39,11 @@ LEVELS = {
 @dataclass(frozen=True)
 class ControllerSettings(Checked):
     controller_frequency: float = setting(20.0, "Rate of commands.", "Hz", 10.0, 200.0)
-    use_scan: bool = setting(True, "Stop short of what the scan topic shows, if it has messages.")
+    use_scan: bool = setting(
+        True, "Drive only while every laser is heard, and stop short of what they show."
+    )
     scan_timeout: float = setting(
-        1.0, "Once a scan has come, wait while the last usable one is older.", "s", 0.05, 60.0
+        1.0, "Wait while a laser's last usable scan is older.", "s", 0.05, 60.0
     )
     heartbeat_timeout: float = setting(
         1.0,
@@ -63,7 +65,7 @@ class ControllerNode(Node):
         self._path_stamp = 0
         self._reported: tuple[State, int] | None = None
         self._stops_owed = 0
-        self._scanned = -np.inf  # s, on the node's clock
+        self._sightings: dict[str, tuple[float, np.ndarray]] = {}  # by laser: a time, and hits
         self._planner_heard: float | None = None  # s, monotonic
 
         self._velocity = self.create_publisher(parameters.get(VelocitySettings).kind, "cmd_vel", 1)
@@ -90,9 +92,11 @@ class ControllerNode(Node):
         self._follower.settings = settings
 
     def _see(self, scan: Scan) -> None:
-        if not (scan.returned | np.isinf(scan.ranges) | (scan.ranges >= scan.range_max)).any():
+        if not (scan.returned | scan.no_echo | np.isneginf(scan.ranges)).any():
             raise InputError("every beam of the scan is an error")
-        self._follower.hits, self._scanned = scan.hits(), scan.time
+        hits = scan.without_body(self._follower.settings.robot_radius).hits()
+        self._sightings[scan.sensor] = scan.time, hits
+        self._follower.hits = np.concatenate([hits for _, hits in self._sightings.values()])
 
     def _take_path(self, message: Path) -> None:
         self._path_stamp = nanoseconds(message.header.stamp)
@@ -141,10 +145,24 @@ class ControllerNode(Node):
             pose = self._pose()
         except InputError as error:
             return self._follower.hold(str(error), now)
-        if self._scans and self._scans.heard and abs(now - self._scanned) > limits.scan_timeout:
-            cause = self._scans.problem or "none has come"
-            return self._follower.hold(f"no usable scan within scan_timeout: {cause}", now)
+        if blindness := self._blindness(now):
+            return self._follower.hold(blindness, now)
         return self._follower.step(pose, now)
+
+    def _blindness(self, now: float) -> str:
+        if not self._scans:
+            return ""
+        if self._scans.unheard:
+            return (
+                f"no scan has come on {', '.join(sorted(self._scans.unheard))}; a robot with no "
+                "laser is launched with use_scan:=false"
+            )
+        age = max((abs(now - time) for time, _ in self._sightings.values()), default=np.inf)
+        if age > self._settings.scan_timeout or self._scans.conflict:
+            return (
+                f"no usable scan within scan_timeout: {self._scans.problem or 'a laser is silent'}"
+            )
+        return ""
 
     def _pose(self) -> Pose:
         """The last pose, carried on to the present."""

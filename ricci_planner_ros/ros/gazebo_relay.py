@@ -3,6 +3,7 @@
 import subprocess
 from typing import Any
 
+import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Polygon, Twist
 from gz.msgs11 import (
@@ -16,11 +17,13 @@ from gz.transport14 import Node as GazeboNode
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan
-from std_msgs.msg import Empty, Header
+from std_msgs.msg import Empty
 
+from ..core.scan import Scan
 from ..sim import sdf
 from ..sim.localisation import ErrorModel
-from .messages import bounding_box, read_pose
+from ..sim.sweep import Sweeper, SweepModel
+from .messages import bounding_box, read_pose, seconds
 from .parameters import Parameters
 from .running import run
 from .sim_poses import SimulatedPoses
@@ -30,7 +33,10 @@ class GazeboRelay(Node):
     def __init__(self) -> None:
         super().__init__("gazebo_relay")
         self._clocks = self.create_publisher(Clock, "/clock", 10)
-        self._poses = SimulatedPoses(self, Parameters(self, ErrorModel).get(ErrorModel), "map")
+        given = Parameters(self, ErrorModel, SweepModel)
+        self._poses = SimulatedPoses(
+            self, given.get(ErrorModel), Sweeper(given.get(SweepModel)), "map"
+        )
         self._scans = self.create_publisher(LaserScan, "scan", 5)
         self._contacts = self.create_publisher(Empty, "contact", 10)
         self._boxes = 0
@@ -49,22 +55,15 @@ class GazeboRelay(Node):
 
     def _relay_pose(self, message: Any) -> None:
         """The clock ticks with the poses; Gazebo's own would wake every node ten times as often."""
-        stamp = _header(message, "map").stamp
+        stamp = _stamp(message)
         self._poses.publish(stamp, read_pose(message.pose))
         self._clocks.publish(Clock(clock=stamp))
 
     def _relay_scan(self, message: Any) -> None:
-        self._scans.publish(
-            LaserScan(
-                header=_header(message, message.frame),
-                angle_min=message.angle_min,
-                angle_max=message.angle_max,
-                angle_increment=message.angle_step,
-                range_min=message.range_min,
-                range_max=message.range_max,
-                ranges=list(message.ranges),
-            )
-        )
+        angles = message.angle_min + message.angle_step * np.arange(len(message.ranges))
+        time, limits = seconds(_stamp(message)), (message.range_min, message.range_max)
+        instant = Scan(np.array(message.ranges), angles, (0, 0, 0), time, *limits)
+        self._scans.publish(self._poses.scan_message(instant, message.frame))
 
     def _relay_contact(self, message: Any) -> None:
         if message.contact:
@@ -90,9 +89,8 @@ class GazeboRelay(Node):
             raise RuntimeError(f"Gazebo did not create the box: {reply.stdout}{reply.stderr}")
 
 
-def _header(message: Any, frame: str) -> Header:
-    stamp = message.header.stamp
-    return Header(stamp=Time(sec=stamp.sec, nanosec=stamp.nsec), frame_id=frame)
+def _stamp(message: Any) -> Time:
+    return Time(sec=message.header.stamp.sec, nanosec=message.header.stamp.nsec)
 
 
 def main(args: list[str] | None = None) -> int:

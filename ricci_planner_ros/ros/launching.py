@@ -13,6 +13,7 @@ from launch_ros.descriptions import ParameterValue
 
 from ..core.schema import REQUIRED, describe
 from ..core.settings import Settings
+from .parameter_file import without
 from .planner.settings import SourceSettings
 
 PACKAGE = "ricci_planner_ros"
@@ -21,7 +22,15 @@ SHORTCUTS = [
     entry
     for entry in (*describe(Settings), *describe(SourceSettings))
     if entry.name
-    in ("robot_radius", "memory_file", "site", "samples_file", "samples_are_track", "seed_from_map")
+    in (
+        "robot_radius",
+        "memory_file",
+        "site",
+        "samples_file",
+        "samples_are_track",
+        "seed_from_map",
+        "use_scan",
+    )
 ]
 
 
@@ -67,14 +76,14 @@ def node(
     name: str | None = None,
 ) -> Node:
     given = context.launch_configurations
-    if not Path(given["ricci_params_file"]).is_file():  # launch_ros would only warn.
-        raise RuntimeError(f"ricci_params_file {given['ricci_params_file']!r} is not a file")
     shortcuts = {
         entry.name: ParameterValue([TextSubstitution(text=text)], value_type=entry.kind)
         for entry in SHORTCUTS
         if (text := given[entry.name])
     }
-    parameters = [given["ricci_params_file"], {**shortcuts, **(role or {})}]
+    overrides = {**shortcuts, **(role or {})}
+    file = without(Path(given["ricci_params_file"]), [*overrides, "use_sim_time"])
+    parameters = [str(file), overrides]
     return Node(
         package=PACKAGE,
         executable=executable,

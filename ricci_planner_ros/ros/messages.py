@@ -10,6 +10,7 @@ from geometry_msgs.msg import Point, Polygon, Pose, PoseStamped, Quaternion, Tra
 from nav_msgs.msg import Path
 from numpy.typing import ArrayLike
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 
 from ..core.errors import InputError
@@ -47,6 +48,12 @@ def unit_quaternion(q: Quaternion, what: str = "the pose") -> tuple[float, float
 def yaw_of(orientation: Quaternion, what: str = "the pose") -> float:
     x, y, z, w = unit_quaternion(orientation, what)
     return math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+
+
+def tilt_of(orientation: Quaternion) -> float:
+    """Of the z axis from the vertical, in radians."""
+    x, y, _, _ = unit_quaternion(orientation)
+    return math.acos(max(1 - 2 * (x * x + y * y), -1.0))
 
 
 def read_pose(pose: Pose, what: str = "the pose") -> Pose2D:
@@ -99,6 +106,16 @@ def compose(outer: Pose2D, inner: Pose2D) -> Pose2D:
         outer[1] + sin * inner[0] + cos * inner[1],
         math.remainder(outer[2] + inner[2], math.tau),
     )
+
+
+def carried(pose: Pose, mount: Transform) -> tuple[list[float], Quaternion]:
+    """The position and orientation of a frame that is mounted on `pose`."""
+    outer, inner = (
+        Rotation.from_quat(unit_quaternion(q)) for q in (pose.orientation, mount.rotation)
+    )
+    at, offset = ([v.x, v.y, v.z] for v in (pose.position, mount.translation))
+    x, y, z, w = (outer * inner).as_quat().tolist()
+    return (at + outer.apply(offset)).tolist(), Quaternion(x=x, y=y, z=z, w=w)
 
 
 def to_status(

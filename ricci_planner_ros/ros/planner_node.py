@@ -37,7 +37,7 @@ class PlannerNode(LifecycleNode):
         self._fix_role()
         about = ParameterDescriptor(description="The planner ids to answer to.", read_only=True)
         self.declare_parameter("planner_plugins", ["GridBased"], about)
-        self._heartbeat = Heartbeat(self, for_controller=role.use_goal_pose)
+        self._heartbeat = Heartbeat(self, role.use_goal_pose, self._busy_for)
         self._actions = [
             PlanningAction(self, role, through_poses, lambda: self._session)
             for through_poses in (False, True)
@@ -71,7 +71,7 @@ class PlannerNode(LifecycleNode):
             action.withdraw_all()
         if session := self._session:
             session.context.active = False
-            session.context.worker.post(lambda: session.cancel_goal("the planner was deactivated"))
+            session.cancel_goal("the planner was deactivated")
         return SUCCESS
 
     def on_cleanup(self, state: Any) -> TransitionCallbackReturn:
@@ -108,6 +108,10 @@ class PlannerNode(LifecycleNode):
                 return response
 
         service.callback = guarded
+
+    def _busy_for(self) -> float:
+        session = self._session
+        return session.context.worker.busy_for if session else 0.0
 
     def _fix_role(self) -> None:
         self._settings.fix(RoleSettings, until="the node is restarted")

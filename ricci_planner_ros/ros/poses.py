@@ -4,21 +4,31 @@ import bisect
 import math
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, TransformStamped
 from nav_msgs.msg import Odometry
 from rclpy.clock import Clock, ClockType
-from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from ..core.errors import InputError
+from ..core.recording.recorder import CLOCK_RESET
 from ..core.schema import Checked, setting
-from .inbox import Inbox
-from .messages import Pose2D, compose, frame_of, read_pose, read_transform, seconds
+from ..sensors.poses import is_body, not_the_body, position_stddev
+from .messages import (
+    Pose2D,
+    carried,
+    compose,
+    frame_of,
+    read_pose,
+    read_transform,
+    seconds,
+    tilt_of,
+    yaw_of,
+)
+from .pose_topic import PoseTopic
 from .transforms import TransformError, Transforms, tf2_installed
 
 TOPICS = {
@@ -37,7 +47,8 @@ class PoseSettings(Checked):
     pose_source: str = setting(
         "tf",
         "Where the robot's pose comes from: tf2, or a topic of Odometry, PoseStamped or "
-        "PoseWithCovarianceStamped in the global frame, which is cheaper.",
+        "PoseWithCovarianceStamped in the global frame, which is cheaper. Any of the three "
+        "types is read on any topic.",
         choices=("tf", *TOPICS),
     )
     pose_topic: str | None = setting(
@@ -63,18 +74,12 @@ class RobotPose:
     yaw: float  # rad
     time: float  # s, on the node's clock
     z: float = 0.0  # m
-    variance: float | None = None  # m², of the position along its least certain direction
+    stddev: float | None = None  # m, of the position along its least certain direction
+    tilt: float = 0.0  # rad
 
     @property
     def planar(self) -> Pose2D:
         return self.x, self.y, self.yaw
-
-
-def position_variance(covariance: Sequence[float]) -> float:
-    """The larger eigenvalue of a pose covariance's x-y block; inf if that is not a number."""
-    xx, xy, yy = float(covariance[0]), float(covariance[1]), float(covariance[7])
-    variance = (xx + yy) / 2 + math.hypot((xx - yy) / 2, xy)
-    return math.inf if math.isnan(variance) else variance
 
 
 class PoseSource:
@@ -101,12 +106,15 @@ class PoseSource:
         self._history: deque[RobotPose] = deque(maxlen=HISTORY)
         self._unreported: deque[RobotPose] = deque(maxlen=HISTORY)
         self._clock_read = -math.inf
-        self._inbox = None if settings.pose_source == "tf" else self._subscribe()
+        self._inbox: PoseTopic | None = None
+        if settings.pose_source != "tf":
+            kind, usual_topic = TOPICS[settings.pose_source]
+            self._inbox = PoseTopic(node, kind, settings.pose_topic or usual_topic)
         self._transforms = Transforms(node) if tf2_installed() else None
-        self._problem = f"nothing has arrived on {self._inbox.topic}" if self._inbox else ""
+        self._problem = f"nothing has arrived on {self._inbox.name}" if self._inbox else ""
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         period = REPORT_PERIOD if self._inbox else REPORT_PERIOD / 2
-        self._timer = on_pose and node.create_timer(period, self.report, clock=steady)
+        self._timer: Any = node.create_timer(period, self._tick, clock=steady)
 
     def destroy(self) -> None:
         with self._lock:
@@ -131,14 +139,23 @@ class PoseSource:
         pose = self.latest()
         return self.now() - pose.time if pose else math.inf
 
-    def current(self) -> RobotPose:
-        """The newest pose. Raises TransformError, with the cause, if it is missing or stale."""
+    @property
+    def may_be_silent(self) -> bool:
+        """Whether the poses come from a localiser that publishes only when the robot has moved."""
+        return bool(self._inbox and self._inbox.is_latched)
+
+    def current(self, to_drive: bool = True) -> RobotPose:
+        """The newest pose. Raises TransformError, with the cause, if it is missing or stale.
+
+        The last word of a silent localiser will do to plan from, but not `to_drive` by.
+        """
         pose = self.latest()
         if pose is None:
             raise TransformError(f"the robot's pose is unknown: {self._problem}")
         age, limit = self.now() - pose.time, self.settings.pose_timeout
-        if age > limit:
+        if age > limit and (to_drive or not self.may_be_silent):
             cause = f"; {self._problem}" if self._problem else ""
+            cause += "; a latched topic is too slow to drive by, so use tf" * self.may_be_silent
             raise TransformError(
                 f"the robot's pose is stale: {age:.2f} s old, with pose_timeout {limit:g} s{cause}"
             )
@@ -172,7 +189,8 @@ class PoseSource:
             before.yaw + share * math.remainder(after.yaw - before.yaw, math.tau),
             time,
             after.z,
-            after.variance,
+            after.stddev,
+            after.tilt,
         )
 
     def lookup(self, target: str, source: str, time: float | None = None) -> TransformStamped:
@@ -204,13 +222,13 @@ class PoseSource:
             found = self.lookup(target, frame)
         return compose(read_transform(found.transform), pose)
 
-    def _subscribe(self) -> Inbox:
-        kind, usual_topic = TOPICS[self.settings.pose_source]
-        qos = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
-        try:
-            return Inbox(self._node, kind, self.settings.pose_topic or usual_topic, qos)
-        except InvalidTopicNameException as error:
-            raise InputError(f"pose_topic {self.settings.pose_topic!r} is no topic name") from error
+    def _tick(self) -> None:
+        if self._on_pose:
+            self.report()
+        with self._lock:
+            if self._inbox:
+                self._receive()
+                self._inbox.follow_publisher()
 
     def report(self) -> None:
         """Pass the waiting poses to `on_pose` now. Call from the executor."""
@@ -224,8 +242,10 @@ class PoseSource:
 
     def _receive(self) -> None:
         now = self.now()
-        if now < self._clock_read - 1.0 and self._transforms:  # A bag or a simulation restarted.
-            self._transforms.clear()
+        if now < self._clock_read - CLOCK_RESET:  # A bag or a simulation restarted.
+            self._history.clear()
+            if self._transforms:
+                self._transforms.restart()
         self._clock_read = now
         for message in self._inbox.take() if self._inbox else ():
             try:
@@ -251,14 +271,29 @@ class PoseSource:
     def _from_tf(self, time: float | None) -> RobotPose:
         found = self.lookup(self.settings.global_frame, self.settings.robot_base_frame, time)
         stamp = seconds(found.header.stamp) or self.now()  # A wholly static chain has no time.
-        return RobotPose(*read_transform(found.transform), stamp, found.transform.translation.z)
+        moved = found.transform
+        return RobotPose(
+            *read_transform(moved), stamp, moved.translation.z, None, tilt_of(moved.rotation)
+        )
 
     def _from_message(self, message: Any) -> RobotPose:
         frame, wanted = frame_of(message.header), self.settings.global_frame
         if frame != wanted:
             raise InputError(f"a pose is in frame '{frame}', but global_frame is '{wanted}'")
-        pose, variance = message.pose, None
+        pose, stddev = message.pose, None
         if not isinstance(message, PoseStamped):
-            pose, variance = pose.pose, position_variance(pose.covariance)
+            pose, stddev = pose.pose, position_stddev(pose.covariance)
         stamp = seconds(message.header.stamp) or self.now()
-        return RobotPose(*read_pose(pose, "a pose"), stamp, pose.position.z, variance)
+        planar, z, tilt = read_pose(pose, "a pose"), pose.position.z, tilt_of(pose.orientation)
+        child, base = (
+            getattr(message, "child_frame_id", "").lstrip("/"),
+            self.settings.robot_base_frame,
+        )
+        if not is_body(child, base):
+            try:
+                mount = self.lookup(child, base).transform
+            except TransformError as error:
+                raise not_the_body(child) from error
+            (x, y, z), turn = carried(pose, mount)
+            planar, tilt = (x, y, yaw_of(turn)), tilt_of(turn)
+        return RobotPose(*planar, stamp, z, stddev, tilt)

@@ -27,7 +27,7 @@ SECTIONS: dict[type[Checked], tuple[str, str]] = {
         'Fixed at start, like `planner_plugins`: the planner ids, by default `["GridBased"]`.',
     ),
     planner.PoseSettings: ("Both nodes: the robot's pose", UNTIL_CLEANUP),
-    planner.LaserSettings: ("Both nodes: the laser's mounting", UNTIL_CLEANUP),
+    planner.LaserSettings: ("Both nodes: sensors", UNTIL_CLEANUP),
     controller_node.ControlSettings: ("Controller: driving", "These can change live."),
     controller_node.ControllerSettings: ("Controller: operation", "Fixed at start."),
     controller_node.VelocitySettings: ("Controller: commands", "Fixed at start."),

@@ -12,6 +12,8 @@ from rclpy.signals import SignalHandlerOptions
 
 from ..core.errors import RicciError
 
+SHUTDOWN_PATIENCE = 1.0  # s
+
 
 def run(
     make_node: Callable[[], Node],
@@ -33,7 +35,7 @@ def run(
             executor.add_node(node)
             _spin(executor, lambda: bool(signals))
         finally:
-            executor.shutdown()
+            executor.shutdown(SHUTDOWN_PATIENCE)  # Humble's would wait for ever on a pending call.
             node.destroy_node()
             # Not after a failed `make_node`: Kilted would destroy the half-built node.
             rclpy.try_shutdown()

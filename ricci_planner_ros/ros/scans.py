@@ -1,48 +1,52 @@
-"""Laser scans, placed where the laser was when it took them."""
+"""Laser scans and point clouds, placed where the sensor was when it took them."""
 
-import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from rclpy.clock import Clock, ClockType
+from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
-from sensor_msgs.msg import LaserScan
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import LaserScan, PointCloud2
 
 from ..core.errors import InputError
 from ..core.scan import Scan
-from ..core.schema import Checked, setting
-from .messages import Pose2D, compose, frame_of, read_transform, seconds, unit_quaternion
+from ..core.schema import setting
+from ..sensors.cloud import place_cloud
+from ..sensors.laser import place_scan, sweep_times
+from ..sensors.mounting import Mounting, SensorSettings
+from .messages import frame_of, seconds, unit_quaternion
 from .poses import PoseSource
 
 RETRY_PERIOD = 0.02  # s of wall time, while a scan waits for its pose
+MOST_WAITING = 50
 
 
 @dataclass(frozen=True)
-class LaserSettings(Checked):
+class LaserSettings(SensorSettings):
+    scan_topics: str = setting("scan", "The LaserScan topics, with commas between.")
     laser_mounting: str = setting(
         "tf",
         "Where the laser's place on the robot comes from: tf2, or laser_x, laser_y, laser_yaw and "
-        "laser_upside_down. A scan in robot_base_frame needs neither.",
+        "laser_upside_down, which describe one laser. A scan in robot_base_frame needs neither.",
         choices=("tf", "parameters"),
     )
     laser_x: float = setting(0.0, "The laser's place ahead of the centre.", "m", -10.0, 10.0)
     laser_y: float = setting(0.0, "The laser's place left of the centre.", "m", -10.0, 10.0)
     laser_yaw: float = setting(0.0, "The heading of the beam at angle 0.", "rad", -6.3, 6.3)
     laser_upside_down: bool = setting(False, "Whether the beams run clockwise, seen from above.")
-    laser_max_tilt: float = setting(
-        0.05,
-        "A laser mounted further off level is refused: it would see over obstacles, or the floor.",
-        "rad", 0.0, 0.5,
-    )  # fmt: skip
 
 
 class ScanSource:
-    """Calls `on_scan` from the executor with each usable message of the `scan` topic.
+    """Calls `on_scan` from the executor with each usable message of some topics.
 
-    `heard` says whether any message has come; `problem` says why the last one was dropped.
+    `unheard` holds the laser topics that have had no message. `problem` says why the last message
+    was dropped, and `conflict` why no scan can be trusted any more.
     """
 
     def __init__(
@@ -51,25 +55,41 @@ class ScanSource:
         settings: LaserSettings,
         poses: PoseSource,
         on_scan: Callable[[Scan], None],
+        lasers: bool = True,
+        cloud_topics: str = "",
     ) -> None:
-        self.heard = False
-        self.problem = ""
         self._node, self._settings, self._poses, self._on_scan = node, settings, poses, on_scan
-        self._waiting: deque[tuple[LaserScan, float]] = deque(maxlen=50)
+        self.problem = self.conflict = ""
+        self._frames: set[str] = set()  # of the lasers that the parameters have placed
+        self._waiting: deque[tuple[Any, float]] = deque(maxlen=MOST_WAITING)
+        topics = {
+            **dict.fromkeys(_names(settings.scan_topics if lasers else ""), LaserScan),
+            **dict.fromkeys(_names(cloud_topics), PointCloud2),
+        }
+        self.unheard = {topic for topic, kind in topics.items() if kind is LaserScan}
+        if lasers and not self.unheard:
+            raise InputError("scan_topics is empty; a robot with no laser sets use_scan to false")
+        try:
+            self._subscriptions = [
+                node.create_subscription(
+                    kind, topic, partial(self._receive, topic), qos_profile_sensor_data
+                )
+                for topic, kind in topics.items()
+            ]
+        except InvalidTopicNameException as error:
+            raise InputError(f"not all of {list(topics)} are topic names") from error
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._retry = node.create_timer(RETRY_PERIOD, self._deliver, clock=steady)
         self._retry.cancel()
-        self._subscription = node.create_subscription(
-            LaserScan, "scan", self._receive, qos_profile_sensor_data
-        )
 
     def destroy(self) -> None:
         self._waiting.clear()
-        self._node.destroy_subscription(self._subscription)
+        for subscription in self._subscriptions:
+            self._node.destroy_subscription(subscription)
         self._node.destroy_timer(self._retry)
 
-    def _receive(self, message: LaserScan) -> None:
-        self.heard = True
+    def _receive(self, topic: str, message: Any) -> None:
+        self.unheard.discard(topic)
         self._waiting.append((message, self._poses.now()))
         self._deliver()
 
@@ -89,44 +109,45 @@ class ScanSource:
             self._waiting.popleft()
         self._retry.cancel()
 
-    def _place(self, message: LaserScan, arrived: float) -> Scan | None:
+    def _place(self, message: Any, arrived: float) -> Scan | None:
         """None if the pose may yet come."""
-        time = seconds(message.header.stamp) or arrived
-        if not len(message.ranges) or not message.range_min < message.range_max:
-            raise InputError("the scan has no beams, or its range_max is not above its range_min")
-        mounting, upside_down = self._mounting(frame_of(message.header))
-        robot = self._poses.at(time)
-        if robot is None:
-            if abs(self._poses.now() - arrived) < self._poses.settings.transform_tolerance:
+        stamp, is_laser = seconds(message.header.stamp) or arrived, isinstance(message, LaserScan)
+        times = sweep_times(message, stamp) if is_laser else np.array([stamp])
+        mounting = self._mounting(frame_of(message.header), is_laser)
+        poses = [pose for pose in map(self._poses.at, times.tolist()) if pose]
+        if len(poses) < len(times):
+            patience = self._poses.settings.transform_tolerance + np.ptp(times)
+            if abs(self._poses.now() - arrived) < patience:
                 return None
-            raise InputError(f"the robot's pose at the scan's time, {time:.3f} s, is unknown")
-        angles = message.angle_min + message.angle_increment * np.arange(len(message.ranges))
-        return Scan(
-            np.asarray(message.ranges),
-            -angles if upside_down else angles,
-            compose(robot.planar, mounting),
-            time,
-            message.range_min,
-            message.range_max,
-            (robot.x, robot.y),
-        )
+            raise InputError(f"the robot's pose at the scan's time, {stamp:.3f} s, is unknown")
+        bodies = np.array([(*pose.planar, pose.tilt) for pose in poses])
+        if is_laser:
+            return place_scan(message, mounting, times, bodies, self._settings)
+        return place_cloud(message, mounting, stamp, bodies[0], self._settings)
 
-    def _mounting(self, frame: str) -> tuple[Pose2D, bool]:
+    def _mounting(self, frame: str, is_laser: bool) -> Mounting:
         settings, base = self._settings, self._poses.settings.robot_base_frame
-        if settings.laser_mounting == "parameters":
+        if is_laser and settings.laser_mounting == "parameters":
+            if not self.conflict and len(frames := self._frames | {frame}) > 1:
+                self.conflict = (
+                    f"scans come in the frames {sorted(frames)}, but laser_mounting: parameters "
+                    "describes one laser; publish their places on tf"
+                )
+            if self.conflict:
+                raise InputError(self.conflict)
+            self._frames = frames
             place = settings.laser_x, settings.laser_y, settings.laser_yaw
-            return place, settings.laser_upside_down
+            return Mounting.level(*place, settings.laser_upside_down)
         if frame == base:
-            return (0.0, 0.0, 0.0), False
+            return Mounting.level(0.0, 0.0, 0.0)
         try:
             transform = self._poses.lookup(base, frame).transform
         except InputError as error:
-            raise InputError(f"{error}; publish it, or set laser_mounting to parameters") from error
-        x, y, _, _ = unit_quaternion(transform.rotation)
-        upward = 1 - 2 * (x * x + y * y)  # The height of the laser's z axis.
-        tilt = math.acos(min(abs(upward), 1.0))
-        if tilt > settings.laser_max_tilt:
-            raise InputError(
-                f"the laser '{frame}' is tilted by {tilt:.2f} rad, over laser_max_tilt"
-            )
-        return read_transform(transform), upward < 0
+            other_way = ", or set laser_mounting to parameters" * is_laser
+            raise InputError(f"{error}; publish it{other_way}") from error
+        at, turn = transform.translation, Rotation.from_quat(unit_quaternion(transform.rotation))
+        return Mounting(np.array([at.x, at.y, at.z]), turn.as_matrix())
+
+
+def _names(topics: str) -> list[str]:
+    return topics.replace(",", " ").split()

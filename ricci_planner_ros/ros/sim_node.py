@@ -2,14 +2,14 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from geometry_msgs.msg import Polygon, Twist, TwistStamped
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock as ClockMessage
 from sensor_msgs.msg import LaserScan
-from std_msgs.msg import Empty, Header
+from std_msgs.msg import Empty
 from tf2_msgs.msg import TFMessage
 
 from ..control.kinematics import STOP
@@ -17,7 +17,8 @@ from ..core.schema import Checked, setting
 from ..sim.localisation import ErrorModel
 from ..sim.robot import Robot, RobotModel
 from ..sim.scenes import START, load_scene
-from .messages import bounding_box, to_stamp
+from ..sim.sweep import Sweeper, SweepModel
+from .messages import bounding_box, seconds, to_stamp
 from .parameters import Parameters
 from .running import run
 from .sim_poses import BASE, SimulatedPoses
@@ -43,7 +44,7 @@ class SimSettings(Checked):
     )
 
 
-GROUPS = SimSettings, RobotModel, ErrorModel, VelocitySettings
+GROUPS = SimSettings, RobotModel, ErrorModel, SweepModel, VelocitySettings
 
 
 class SimNode(Node):
@@ -61,7 +62,10 @@ class SimNode(Node):
         self._command, self._commanded = STOP, False
 
         self._clocks = self.create_publisher(ClockMessage, "/clock", 10)
-        self._poses = SimulatedPoses(self, parameters.get(ErrorModel), settings.global_frame)
+        sweeper = Sweeper(parameters.get(SweepModel))
+        self._poses = SimulatedPoses(
+            self, parameters.get(ErrorModel), sweeper, settings.global_frame
+        )
         self._scans = self.create_publisher(LaserScan, "scan", 5)
         self._contacts = self.create_publisher(Empty, "contact", 10)
         if settings.publish_tf:
@@ -101,16 +105,8 @@ class SimNode(Node):
             self._tf.publish(TFMessage(transforms=list(links if settings.localise else links[1:])))
         self._clocks.publish(ClockMessage(clock=stamp))
         if settings.scan_rate and self._steps % round(1 / (settings.scan_rate * STEP)) == 0:
-            scan = robot.scan()
             self._scans.publish(
-                LaserScan(
-                    header=Header(stamp=stamp, frame_id=BASE),
-                    angle_min=float(scan.angles[0]),
-                    angle_max=float(scan.angles[-1]),
-                    angle_increment=float(scan.angles[1] - scan.angles[0]),
-                    range_max=scan.range_max,
-                    ranges=scan.ranges.tolist(),
-                )
+                self._poses.scan_message(replace(robot.scan(), time=seconds(stamp)), BASE)
             )
 
 

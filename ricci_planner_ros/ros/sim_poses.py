@@ -6,11 +6,14 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped, TransformStamped, Twist
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
+from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 
 from ..control.kinematics import Pose
+from ..core.scan import Scan
 from ..sim.localisation import ErrorModel, Localiser
-from .messages import to_pose, to_quaternion
+from ..sim.sweep import Sweeper
+from .messages import seconds, to_pose, to_quaternion, to_stamp
 
 BASE = "base_link"
 
@@ -21,6 +24,7 @@ class SimulatedPoses:
 
     node: Node
     model: ErrorModel
+    sweeper: Sweeper
     frame: str
 
     def __post_init__(self) -> None:
@@ -31,12 +35,27 @@ class SimulatedPoses:
     def publish(self, stamp: Time, true: Pose, velocity: Twist | None = None) -> None:
         self._localiser = localiser = self._localiser or Localiser(true, self.model)
         localiser.follow(true)
+        self.sweeper.follow(seconds(stamp), true)
         header = Header(stamp=stamp, frame_id=self.frame)
         odometry = Odometry(header=header, child_frame_id=BASE)
         odometry.pose.pose, odometry.twist.twist = to_pose(*localiser.pose), velocity or Twist()
         odometry.pose.covariance[[0, 7]] = localiser.stddev**2
         self._believed.publish(odometry)
         self._true.publish(PoseStamped(header=header, pose=to_pose(*true)))
+
+    def scan_message(self, instant: Scan, frame: str) -> LaserScan:
+        """A sweep that ends at the time of a scan taken all at once."""
+        angles, duration = instant.angles, self.sweeper.duration
+        return LaserScan(
+            header=Header(stamp=to_stamp(max(instant.time - duration, 1e-9)), frame_id=frame),
+            angle_min=float(angles[0]),
+            angle_max=float(angles[-1]),
+            angle_increment=float(angles[1] - angles[0]),
+            time_increment=duration / (len(angles) - 1),
+            range_min=instant.range_min,
+            range_max=instant.range_max,
+            ranges=self.sweeper.ranges(instant).tolist(),
+        )
 
     def links(self, stamp: Time) -> tuple[TransformStamped, TransformStamped]:
         """map → odom and odom → base_link, as of the last `publish`."""

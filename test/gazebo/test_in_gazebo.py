@@ -3,8 +3,10 @@
 import math
 import signal
 
+import numpy as np
 import pytest
 
+from ricci_planner_ros import Planner
 from ricci_planner_ros.sim.ground_truth import distance_to, length
 
 pytest.importorskip("rclpy")
@@ -27,6 +29,19 @@ def test_the_contact_sensor_reports_a_wall(graph):
     graph.until(lambda: wheels.publish(forward) or session.contacts, "a contact")
     session.pause(1.0)
     assert session.poses[-1][0] == pytest.approx(0.3, abs=0.02)
+
+
+def test_a_sweeping_laser_leaves_no_floor_behind_a_wall(graph, tmp_path):
+    session = Session(graph, "home", (7.5, 4.0, 0.0), gazebo=True, sweep_time=0.2)
+    planner = session.start_planner(memory_file=tmp_path / "memory")
+    wheels, turn = graph.publisher(Twist, "cmd_vel"), Twist()
+    turn.angular.z = 1.5
+    wheels.publish(turn)
+    session.pause(8.0)
+    planner.stop()
+    samples = Planner.load(tmp_path / "memory").samples
+    assert np.ptp(np.unwrap([pose[2] for pose in session.poses])) > 9
+    assert len(samples) > 500 and session.world.clearance(samples).all()
 
 
 def test_led_around_once_it_reaches_five_goals(graph):

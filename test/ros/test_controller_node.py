@@ -29,13 +29,14 @@ PERIOD = 0.05
 class Base:
     """A robot held at the origin, with its wheels off the ground."""
 
-    def __init__(self, graph, kind=Twist, **parameters):
+    def __init__(self, graph, kind=Twist, use_scan=False, **parameters):
         self.graph, self.steps = graph, 1000
         self.process = graph.start(
             "controller_node",
             robot_radius=0.2,
             pose_source="odometry",
             use_sim_time=True,
+            use_scan=use_scan,
             progress_timeout=3600,
             enable_stamped_cmd_vel=kind is TwistStamped,
             **parameters,
@@ -44,7 +45,7 @@ class Base:
         self.reports = graph.record(DiagnosticStatus, "controller_status", LATCHED)
         self.clock = graph.publisher(Clock, "/clock")
         self.odometry = graph.publisher(Odometry, "odom")
-        self.laser = graph.publisher(LaserScan, "scan")
+        self.laser = graph.publisher(LaserScan, "scan", listeners=use_scan)
         self.waypoints = graph.publisher(Path, "waypoints")
         graph.until(lambda: self.reports, "the first status")
 
@@ -133,11 +134,14 @@ def test_cancelling_and_bad_paths_stop_the_robot(graph):
 
 
 def test_an_obstacle_a_silent_laser_and_a_blind_one_each_stop_the_robot(graph):
-    base = Base(graph).set_off()
+    base = Base(graph, use_scan=True)
 
     def held(cause):
         return lambda: base.stopped() and cause in base.reports[-1].message
 
+    graph.until(lambda: base.order() != "rejected")
+    base.run(held("use_scan:=false"))
+    assert all(read_command(command) == STOP for command in base.sent)
     for ranges, cause in ([0.25], "in the way"), (None, "no usable scan"), ([math.nan], "beam"):
         base.run(lambda: base.moving() and base.state == "following", ranges=[math.inf])
         base.run(held(cause), ranges=ranges)

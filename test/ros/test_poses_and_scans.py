@@ -52,7 +52,7 @@ def test_every_kind_of_pose_topic_is_read_by_a_source_made_again(graph, source):
     graph.publisher(kind, topic).publish(message)
     graph.until(lambda: heard)
     assert [pose.planar for pose in heard] == [pytest.approx((1, 2, 3))]
-    assert heard[0].variance == (None if kind is PoseStamped else 3.0)
+    assert heard[0].stddev == (None if kind is PoseStamped else pytest.approx(3**0.5))
 
 
 def test_broken_poses_are_ignored_and_named(graph):
@@ -103,12 +103,14 @@ def test_a_goal_in_the_global_frame_needs_no_transform_and_others_do(graph):
 @pytest.mark.parametrize("upside_down", [False, True])
 def test_a_scan_waits_for_the_pose_at_its_own_time(graph, upside_down):
     poses, scans = PoseSource(graph.node, ODOMETRY), []
-    mounting = LaserSettings("parameters", laser_x=0.1, laser_upside_down=upside_down)
+    mounting = LaserSettings(
+        laser_mounting="parameters", laser_x=0.1, laser_upside_down=upside_down
+    )
     source = ScanSource(graph.node, mounting, poses, scans.append)
     publisher = graph.publisher(Odometry, "odom")
     publisher.publish(odometry(10, 0, yaw=math.pi / 2))
     graph.publisher(LaserScan, "scan").publish(laser_scan(10.1, "laser"))
-    graph.until(lambda: source.heard)
+    graph.until(lambda: not source.unheard)
     assert not scans
     publisher.publish(odometry(10.2, 1, yaw=math.pi / 2))
     graph.until(lambda: scans)

@@ -20,11 +20,13 @@ from ...core.plan import Plan, with_yaw
 from ..distros import goals_of, set_error
 from ..transforms import TransformError
 from .context import public_name
+from .lazy_path import lazy_path
 from .session import Session
 from .settings import RoleSettings
 
 RESULT_TIMEOUT = 10  # s; every status message lists all the goals of this long
 NO_VIAPOINTS_GIVEN = 309
+WITHDRAWN = 200, "the request was cancelled"
 
 
 class InvalidPlanner(errors.RicciError):
@@ -82,8 +84,11 @@ class PlanningAction:
         )
 
     def withdraw_all(self) -> None:
+        """Answers at once, whatever the worker is busy with."""
         for ticket in self._tickets:
             ticket.withdrawn.set()
+            if not ticket.answer.done():
+                ticket.answer.set_result(WITHDRAWN)
 
     def destroy(self) -> None:
         self._server.destroy()
@@ -107,9 +112,12 @@ class PlanningAction:
         code, message = 200, "the planner was cleaned up"
         if session and not handle.is_cancel_requested:
             session.context.poses.report()  # A fast robot may have outrun its learned track.
-            code, message = await session.context.worker.submit(
-                lambda: self._answer(session, handle.request, result, ticket), ticket.answer
-            )
+            try:
+                code, message = await session.context.worker.submit(
+                    lambda: self._answer(session, handle.request, result, ticket), ticket.answer
+                )
+            except errors.RicciError as error:
+                message = str(error)
         if ticket in self._tickets:
             self._tickets.remove(ticket)
         if handle.is_cancel_requested:
@@ -143,11 +151,9 @@ class PlanningAction:
         for leg in legs[1:]:
             points.append(leg.points[int(np.allclose(leg.points[0], points[-1][-1:], 0, 1e-6)) :])
             points = [part for part in points if len(part)]
-        result.path = context.paths.fill(
-            with_yaw(np.vstack(points), goal_yaw),
-            context.header(),
-            lambda: set_error(result, 200 + self._code_offset, "this result has expired"),
-        )
+        if ticket.withdrawn.is_set():
+            return WITHDRAWN
+        result.path = lazy_path(with_yaw(np.vstack(points), goal_yaw), context.header())
         result.planning_time = Duration(seconds=time.monotonic() - began).to_msg()
         context.note_planning(began)
         context.worker.post(lambda: session.visualization.show_plan(result.path, legs))
@@ -164,7 +170,7 @@ class PlanningAction:
         if request.use_start:
             start = context.poses.to_global(request.start, "the start")[:2]
         else:
-            start = context.aligned(context.poses.current())
+            start = context.aligned(context.poses.current(to_drive=False))
         legs: list[Plan] = []
         for goal in goals:
             measured = not (legs or request.use_start) and context.pose_is_trusted

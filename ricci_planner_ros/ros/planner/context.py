@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
@@ -16,7 +17,6 @@ from ...core.recording.recorder import Recorder
 from ...core.trust import TrustSettings
 from ..parameters import Parameters
 from ..poses import PoseSettings, PoseSource, RobotPose
-from .path_pool import PathPool
 from .settings import OperationSettings, RoleSettings, SourceSettings
 from .worker import Worker
 
@@ -31,14 +31,13 @@ class Health:
 
 
 class Context:
-    """`planner`, `recorder` and `paths` belong to the worker's thread."""
+    """`planner` and `recorder` belong to the worker's thread."""
 
     def __init__(self, node: Node, parameters: Parameters, planner: Planner) -> None:
         self.node, self.planner, self.log = node, planner, node.get_logger()
         self.role = parameters.get(RoleSettings)
         self.operation = parameters.get(OperationSettings)
         self.health = Health()
-        self.paths = PathPool()
         self.active = False
         self.paused = False
         height = parameters.get(SourceSettings).record_height
@@ -64,6 +63,40 @@ class Context:
     def subscribe(self, kind: type, topic: str, callback: Callable[[Any], None], qos: Any) -> None:
         subscription = self.node.create_subscription(kind, topic, callback, qos)
         self.on_close(lambda: self.node.destroy_subscription(subscription))
+
+    def subscribe_latest(
+        self, kind: type, topic: str, job: Callable[[Any], None], qos: Any
+    ) -> None:
+        """For the worker, where each message replaces the last."""
+        newest: deque[Any] = deque(maxlen=1)
+
+        def run() -> None:
+            if newest:
+                job(newest.pop())
+
+        def receive(message: Any) -> None:
+            newest.append(message)
+            self._post_or_stop(run, topic)
+
+        self.subscribe(kind, topic, receive, qos)
+
+    def subscribe_queued(
+        self, kind: type, topic: str, job: Callable[[Any], None], qos: Any
+    ) -> None:
+        """For the worker, where no message may be lost."""
+        self.subscribe(kind, topic, lambda m: self._post_or_stop(partial(job, m), topic), qos)
+
+    def _post_or_stop(self, job: Callable[[], None], topic: str) -> None:
+        if not self.worker.post(job):
+            self.suspend("lost", f"messages on {topic} were lost to overload; restart the node")
+
+    def suspend(self, subject: str, reason: str) -> None:
+        """Refuse every plan, until `reason` is empty."""
+        if reason:
+            self.planner.suspensions[subject] = reason
+        else:
+            self.planner.suspensions.pop(subject, None)
+        self.warn(subject, reason and f"Planning is suspended: {reason}.")
 
     def publisher(self, kind: type, topic: str, qos: Any) -> Any:
         publisher = self.node.create_publisher(kind, topic, qos)

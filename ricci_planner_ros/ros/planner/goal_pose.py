@@ -1,6 +1,7 @@
 """Carry out a goal_pose: send waypoints to the controller, and keep them valid."""
 
 import math
+import threading
 import time
 from collections import deque
 
@@ -10,11 +11,12 @@ from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from rclpy.time import Time
 
-from ...control.navigator import Outcome
+from ...control.navigator import STOP, Outcome
 from ...control.pilot import Pilot
 from ...core.errors import InputError
 from ..messages import LATCHED, nanoseconds, status_values, to_status
 from .context import Context
+from .lazy_path import lazy_path
 from .visualization import Visualization
 
 WATCH_PERIOD = 0.2  # s of wall time
@@ -23,11 +25,17 @@ LEVELS = {Outcome.WAITING: DiagnosticStatus.WARN, Outcome.REFUSED: DiagnosticSta
 
 
 class GoalPoseServer:
-    """Every method runs on the worker."""
+    """`cancel` and the `_receive` methods run on the executor, and the rest on the worker."""
 
     def __init__(self, context: Context, visualization: Visualization) -> None:
         self._context, self._visualization = context, visualization
         self._pilot: Pilot | None = None
+        self._lock = threading.Lock()  # Keeps a path from following the stop that cancels it.
+        self._order: PoseStamped | None = None  # the newest goal, until it is cancelled or ends
+        self._newest: PoseStamped | None = None
+        self._taken: PoseStamped | None = None  # the goal that `_pilot` is for
+        self._why_cancelled = ""
+        self._statuses: deque[DiagnosticStatus] = deque(maxlen=20)
         self._goal_stamp = 0
         self._last_stamp = 0  # ns; each path's stamp is its name, so no two may be equal
         self._sent: deque[int] = deque(maxlen=20)  # stamps of this pilot's latest paths
@@ -37,20 +45,48 @@ class GoalPoseServer:
         self._reported: tuple[object, ...] = ()
         self._waypoints = context.publisher(Path, "waypoints", 1)
         self._status = context.publisher(DiagnosticStatus, "goal_status", LATCHED)
-        post = context.worker.post
-        context.subscribe(PoseStamped, "goal_pose", lambda m: post(lambda: self._take_goal(m)), 1)
-        context.subscribe(
-            DiagnosticStatus, "controller_status", lambda m: post(lambda: self._hear(m)), 10
-        )
+        context.subscribe(PoseStamped, "goal_pose", self._receive_goal, 1)
+        context.subscribe(DiagnosticStatus, "controller_status", self._receive_status, 10)
         self._watch = context.every(WATCH_PERIOD, self._update)
         self._watch.cancel()
         self._report(None, "no goal yet")
 
     def cancel(self, reason: str) -> bool:
-        if not (self._pilot and self._pilot.navigator.active):
-            return False
-        self._act(self._pilot, self._pilot.end(Outcome.CANCELLED, reason))
+        """Stops the robot at once, whatever the worker is busy with."""
+        with self._lock:
+            if self._order is None:
+                return False
+            self._order, self._why_cancelled = None, reason
+            self._send(STOP)
+        self._context.worker.post(self._follow_order)
         return True
+
+    def _receive_goal(self, message: PoseStamped) -> None:
+        with self._lock:
+            self._order = self._newest = message
+        self._context.worker.post(self._follow_order)
+
+    def _receive_status(self, status: DiagnosticStatus) -> None:
+        if "cancel_requested" in status_values(status):
+            self.cancel(status.message)
+        else:
+            self._statuses.append(status)
+            self._context.worker.post(self._hear_all)
+
+    def _follow_order(self) -> None:
+        if self._newest is not None and self._newest is not self._taken:
+            self._taken = self._newest
+            self._take_goal(self._newest)
+        if self._order is None:
+            self._end(Outcome.CANCELLED, self._why_cancelled)
+
+    def _end(self, state: Outcome, reason: str) -> None:
+        if self._pilot and self._pilot.navigator.active:
+            self._act(self._pilot, self._pilot.end(state, reason))
+
+    def _hear_all(self) -> None:
+        for _ in range(len(self._statuses)):
+            self._hear(self._statuses.popleft())
 
     def _take_goal(self, message: PoseStamped) -> None:
         context = self._context
@@ -59,7 +95,8 @@ class GoalPoseServer:
                 raise InputError("the planner is not active")
             goal = context.poses.to_global(message, "the goal")
         except InputError as error:
-            self.cancel("a newer goal was given")
+            self._end(Outcome.CANCELLED, "a newer goal was given")
+            self._close_order()
             self._goal_stamp = nanoseconds(message.header.stamp)
             self._report(Outcome.REFUSED, str(error))
             return
@@ -74,11 +111,8 @@ class GoalPoseServer:
     def _hear(self, status: DiagnosticStatus) -> None:
         values = status_values(status)
         stamps = [str(stamp) for stamp in self._sent]
-        ours_was_cancelled = (
-            values.get("state") == "cancelled" and values.get("path_stamp") in stamps
-        )
-        if ours_was_cancelled or "cancel_requested" in values:
-            self.cancel(status.message)
+        if values.get("state") == "cancelled" and values.get("path_stamp") in stamps:
+            self._end(Outcome.CANCELLED, status.message)
         elif stamps and values.get("path_stamp") == stamps[-1]:
             self._drive, self._answer_due = (values.get("state", ""), status.message), math.inf
             self._update()
@@ -115,20 +149,30 @@ class GoalPoseServer:
         self._act(pilot, poses)
         if navigator.plan is not plan and navigator.plan is not None:
             context.note_planning(began)
-            whole = context.paths.fill(navigator.plan.poses(navigator.goal[2]), context.header())
+            whole = lazy_path(navigator.plan.poses(navigator.goal[2]), context.header())
             self._visualization.show_plan(whole, [navigator.plan])
 
     def _act(self, pilot: Pilot, poses: np.ndarray | None) -> None:
-        if poses is not None:
-            header = self._context.header()
-            self._last_stamp = max(nanoseconds(header.stamp), self._last_stamp + 1)
-            header.stamp = Time(nanoseconds=self._last_stamp).to_msg()
-            self._answer_due = math.inf
-            if len(poses):
-                self._answer_due = time.monotonic() + ANSWER_TIME
-                self._sent.append(self._last_stamp)
-            self._waypoints.publish(self._context.paths.fill(poses, header))
+        with self._lock:
+            # After a cancel its stop has been sent already.
+            if poses is not None and self._order is not None:
+                self._answer_due = time.monotonic() + ANSWER_TIME if len(poses) else math.inf
+                self._send(poses)
+        if not pilot.navigator.active:
+            self._close_order()
         self._report(pilot.navigator.state, pilot.reason)
+
+    def _close_order(self) -> None:
+        with self._lock:
+            self._order = None if self._order is self._taken else self._order
+
+    def _send(self, poses: np.ndarray) -> None:
+        header = self._context.header()
+        self._last_stamp = max(nanoseconds(header.stamp), self._last_stamp + 1)
+        header.stamp = Time(nanoseconds=self._last_stamp).to_msg()
+        if len(poses):
+            self._sent.append(self._last_stamp)
+        self._waypoints.publish(lazy_path(poses, header))
 
     def _report(self, state: Outcome | None, reason: str) -> None:
         if self._reported == (self._goal_stamp, state, reason):

@@ -2,6 +2,7 @@
 
 import threading
 import uuid
+from collections.abc import Callable
 
 from bond.msg import Status
 from rclpy.node import Node
@@ -9,16 +10,19 @@ from std_msgs.msg import Empty
 
 PERIOD = 0.1  # s of wall time
 BOND_TIMEOUT = 4.0  # s
+# A worker that has been on one job this long is not watching the path; or has hung.
+TOO_BUSY, HUNG = 2.0, 120.0  # s
 
 
 class Heartbeat:
-    """Beats from its own thread, whatever the executor or simulated time is doing.
+    """Beats from its own thread, whatever the executor or simulated time is doing, for as long as
+    the worker lives.
 
     The manager's half of the bond needs only to hear ours, so nothing is subscribed.
     """
 
-    def __init__(self, node: Node, for_controller: bool) -> None:
-        self._node = node
+    def __init__(self, node: Node, for_controller: bool, busy_for: Callable[[], float]) -> None:
+        self._node, self._busy_for = node, busy_for
         self._bond = node.create_publisher(Status, "bond", 5)
         self._alive = (
             node.create_publisher(Empty, "planner_heartbeat", 1) if for_controller else None
@@ -47,9 +51,10 @@ class Heartbeat:
         while True:
             status.active = not self._stopping.is_set()
             status.header.stamp = self._node.get_clock().now().to_msg()
-            self._bond.publish(status)
+            if self._busy_for() < HUNG or not status.active:
+                self._bond.publish(status)
             if not status.active:
                 return
-            if self._alive:
+            if self._alive and self._busy_for() < TOO_BUSY:
                 self._alive.publish(Empty())
             self._stopping.wait(PERIOD)

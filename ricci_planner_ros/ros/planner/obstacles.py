@@ -1,55 +1,78 @@
 """Discs and polygons from the obstacles topic, and Nav2's keep-out mask."""
 
+import math
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ...core.errors import InputError
 from ...core.geometry import from_xy, pair, to_xy
-from ...core.shapes import Disc, Polygon
+from ...core.recording.recorder import CLOCK_RESET
+from ...core.shapes import Disc, Mask, Polygon
 from ..messages import LATCHED, seconds
 from .context import Context
 from .placing import mask_of, place
 
 KEEP_OUT = 100  # Nav2 reads lower values of a mask as preferences
 UNIT_SQUARE = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j]) / 2
+MASK = "the keep-out mask"
 
 
 class ObstacleInput:
-    """Markers are obstacles, so that RViz shows exactly what the planner was told."""
+    """Markers are obstacles, so that RViz shows exactly what the planner was told.
+
+    One that cannot be placed stops all planning, and is tried again until it can be, or goes.
+    """
 
     def __init__(self, context: Context) -> None:
         self._context, self._planner = context, context.planner
-        self._deadlines: dict[str, float] = {}  # s; inf for a marker with no lifetime
-        post = context.worker.post
-        context.subscribe(MarkerArray, "obstacles", lambda m: post(lambda: self._take(m)), 100)
-        context.subscribe(
-            OccupancyGrid, "keepout_filter_mask", lambda m: post(lambda: self._keep_out(m)), LATCHED
-        )
+        self._deadlines: dict[tuple[str, int], float] = {}  # s; inf for a marker with no lifetime
+        self._unplaced: dict[str, Callable[[], Disc | Polygon | Mask]] = {}
+        self._now = -math.inf  # s
+        context.subscribe_queued(MarkerArray, "obstacles", self._take, 100)
+        context.subscribe_latest(OccupancyGrid, "keepout_filter_mask", self._keep_out, LATCHED)
 
     def expire(self) -> None:
-        now = self._context.poses.now()
+        before, now = self._now, self._context.poses.now()
+        self._now = now
+        if now < before - CLOCK_RESET:  # Each marker keeps the time that it had left.
+            self._deadlines = {key: due + now - before for key, due in self._deadlines.items()}
+            self._planner.clear_hits()
         self._planner.expire_hits(now)
-        self._remove([name for name, deadline in self._deadlines.items() if deadline < now])
+        self._remove([key for key, deadline in self._deadlines.items() if deadline < now])
+        for name, shape in list(self._unplaced.items()):
+            self._place(name, shape)
 
     def _take(self, message: MarkerArray) -> None:
+        self.expire()
         for marker in message.markers:
-            name = f"marker {marker.ns}/{marker.id}"
+            key = marker.ns, marker.id
             if marker.action == Marker.DELETEALL:
-                self._remove(list(self._deadlines))
+                self._remove([key for key in self._deadlines if marker.ns in ("", key[0])])
             elif marker.action == Marker.DELETE:
-                self._remove([name])
+                self._remove([key])
             else:
-                self._add(name, marker)
+                self._deadlines[key] = self._now + (seconds(marker.lifetime) or math.inf)
+                self._place(_name(key), partial(self._shape, marker, _name(key)))
 
-    def _add(self, name: str, marker: Marker) -> None:
+    def _keep_out(self, grid: OccupancyGrid) -> None:
+        self._place(MASK, partial(mask_of, self._context.poses, grid, KEEP_OUT, MASK))
+
+    def _place(self, name: str, shape: Callable[[], Disc | Polygon | Mask]) -> None:
         try:
-            self._planner.set_obstacle(name, self._shape(marker, name))
+            self._planner.set_obstacle(name, shape())
         except InputError as error:
-            self._context.warn("obstacles", f"An obstacle was refused, and is not avoided: {error}")
-            return
-        lifetime = seconds(marker.lifetime) or float("inf")
-        self._deadlines[name] = self._context.poses.now() + lifetime
+            self._unplaced[name] = shape
+            self._context.suspend(name, f"{name} cannot be obeyed: {error}")
+        else:
+            self._settle(name)
+
+    def _settle(self, name: str) -> None:
+        self._unplaced.pop(name, None)
+        self._context.suspend(name, "")
 
     def _shape(self, marker: Marker, name: str) -> Disc | Polygon:
         def placed(points: np.ndarray) -> np.ndarray:
@@ -64,18 +87,14 @@ class ObstacleInput:
             )
         if marker.type == Marker.LINE_STRIP:
             return Polygon(to_xy(placed(from_xy([(p.x, p.y) for p in marker.points], name))))
-        raise InputError(f"{name} is not a CYLINDER, SPHERE, CUBE or LINE_STRIP")
+        raise InputError("it is not a CYLINDER, SPHERE, CUBE or LINE_STRIP")
 
-    def _remove(self, names: list[str]) -> None:
-        for name in names:
-            self._deadlines.pop(name, None)
-            self._planner.remove_obstacle(name)
+    def _remove(self, keys: list[tuple[str, int]]) -> None:
+        for key in keys:
+            self._deadlines.pop(key, None)
+            self._planner.remove_obstacle(_name(key))
+            self._settle(_name(key))
 
-    def _keep_out(self, grid: OccupancyGrid) -> None:
-        what, problem = "the keep-out mask", ""
-        try:
-            mask = mask_of(self._context.poses, grid, lambda cells: cells >= KEEP_OUT, what)
-            self._planner.set_obstacle("keep-out mask", mask)
-        except InputError as error:
-            problem = f"The keep-out mask was refused, and is not obeyed: {error}"
-        self._context.warn("keep-out", problem)
+
+def _name(key: tuple[str, int]) -> str:
+    return f"marker {key[0]}/{key[1]}"

@@ -11,14 +11,18 @@ from nav_msgs.msg import Path
 
 from ...core.errors import InputError
 from ...core.scan import Scan
-from ..messages import LATCHED, frame_of, read_path, read_pose, seconds
+from ...sensors.poses import LOCALISER_TOPICS, Storeys, position_stddev
+from ..messages import frame_of, read_path, read_pose, seconds
 from ..parameters import Parameters
-from ..poses import RobotPose, position_variance
+from ..pose_topic import PoseTopic
+from ..poses import RobotPose
 from ..scans import LaserSettings, ScanSource
 from .context import Context
 from .settings import SourceSettings
 
-WAITING_SCANS = 5  # a worker that falls behind skips to the newest
+WAITING_SCANS = 5  # of each sensor; a worker that falls behind skips to the newest
+MOST_QUEUED = 20_000  # poses and scans; the oldest go first
+ODOMETRY_FRAME = "odom"
 
 
 class RobotInputs:
@@ -26,24 +30,29 @@ class RobotInputs:
 
     def __init__(self, context: Context, parameters: Parameters) -> None:
         self._context, self._planner, self._recorder = context, context.planner, context.recorder
-        self._variance = 0.0  # m², localisation's last word on itself
-        self._queue: deque[Callable[[], object]] = deque()
-        self._scans: deque[tuple[Scan, bool]] = deque(maxlen=WAITING_SCANS)
+        self._storeys, self._sources = Storeys(), parameters.get(SourceSettings)
+        self._stddev = 0.0  # m, localisation's last word on itself
+        self._queue: deque[Callable[[], object]] = deque(maxlen=MOST_QUEUED)
+        self._scans: dict[str, deque[tuple[Scan, bool]]] = {}
         self._trajectory: Path | None = None
         self._woke_up = not self._planner.sample_count  # An empty memory cannot be the wrong one.
 
         context.on_pose = self._take_pose
         context.subscribe(PoseWithCovarianceStamped, "initialpose", self._take_initial_pose, 1)
         context.subscribe(Path, "corrected_trajectory", self._take_trajectory, 1)
-        if context.poses.settings.pose_source == "tf":
-            context.subscribe(
-                PoseWithCovarianceStamped, "amcl_pose", self._take_covariance, LATCHED
-            )
-        if parameters.get(SourceSettings).use_scan:
-            laser = parameters.get(LaserSettings)
-            context.on_close(
-                ScanSource(context.node, laser, context.poses, self._take_scan).destroy
-            )
+        uses_tf = context.poses.settings.pose_source == "tf"
+        self._localisers = [
+            PoseTopic(context.node, PoseWithCovarianceStamped, topic)
+            for topic in (LOCALISER_TOPICS if uses_tf else ())
+        ]
+        self._needs_localiser = uses_tf and not (self._woke_up or self._sources.odometry_is_global)
+        self._sensors = ScanSource(
+            context.node, parameters.get(LaserSettings), context.poses, self._take_scan,
+            self._sources.use_scan, self._sources.cloud_topics,
+        )  # fmt: skip
+        context.on_close(self._sensors.destroy)
+        for localiser in self._localisers:
+            context.on_close(localiser.destroy)
 
     @property
     def status(self) -> str:
@@ -53,30 +62,70 @@ class RobotInputs:
         reason = self._recorder.holding
         return f"held back {reason}" if reason else ""
 
+    def check(self) -> None:
+        """On the worker: stop planning if the sensors or the frames cannot be trusted."""
+        context, sensors = self._context, self._sensors
+        if sensors.conflict and "lasers" not in self._planner.suspensions:
+            self._recorder.take_back()
+            context.suspend("lasers", sensors.conflict)
+        context.warn("scans", sensors.problem and f"Scans are dropped: {sensors.problem}.")
+        if self._needs_localiser:
+            context.suspend("odometry", self._is_only_odometry() * (
+                f"'{self._planner.frame}' is fixed to {ODOMETRY_FRAME}, which drifts and starts "
+                "somewhere else on every run, so the memory may not fit; run a localiser, or set "
+                "odometry_is_global"
+            ))  # fmt: skip
+
     def close(self) -> None:
         """Call once the worker has stopped."""
         self._recorder.interrupt()
 
-    def _take_covariance(self, message: PoseWithCovarianceStamped) -> None:
-        self._variance = position_variance(message.pose.covariance)
+    def _is_only_odometry(self) -> bool:
+        try:
+            link = self._context.poses.lookup(self._planner.frame, ODOMETRY_FRAME)
+        except InputError:
+            return False
+        return self._planner.frame != ODOMETRY_FRAME and not seconds(link.header.stamp)
+
+    def _hear_localiser(self) -> None:
+        for topic in self._localisers:
+            topic.follow_publisher()
+            for message in topic.take():
+                if (
+                    hasattr(message.pose, "covariance")
+                    and frame_of(message.header) == self._planner.frame
+                ):
+                    self._stddev = position_stddev(message.pose.covariance)
+
+    def _is_on_our_storey(self, pose: RobotPose) -> bool:
+        problem = f"the robot is at a height of {pose.z:.1f} m, outside min_z to max_z"
+        try:
+            ours = self._storeys.admit(np.array([(pose.x, pose.y, pose.z)]), self._recorder.trust)[
+                0
+            ]
+        except InputError as error:
+            ours, problem = False, str(error)
+        self._context.suspend("storey", "" if ours else problem)
+        return bool(ours)
 
     def _take_pose(self, pose: RobotPose) -> None:
-        if pose.variance is not None:
-            self._variance = pose.variance
-        learn = self._context.active and not self._context.paused
+        self._hear_localiser()
+        self._stddev = self._stddev if pose.stddev is None else pose.stddev
+        learn = self._is_on_our_storey(pose) and self._context.active and not self._context.paused
         if learn and not self._woke_up:
             self._woke_up = True
             self._enqueue(partial(self._check_waking_place, pose))
-        stddev = math.sqrt(max(self._variance, 0))
         self._enqueue(
-            partial(self._recorder.add_pose, pose.time, *pose.planar, pose.z, stddev, learn)
+            partial(self._recorder.add_pose, pose.time, *pose.planar, pose.z, self._stddev, learn)
         )
 
     def _take_scan(self, scan: Scan) -> None:
         if self._context.active:
             self._context.poses.report()  # The poses that led here must come first.
-            self._scans.append((scan, self._woke_up and not self._context.paused))
-            self._enqueue(partial(self._learn_scan, scan.time))
+            waiting = self._scans.setdefault(scan.sensor, deque(maxlen=WAITING_SCANS))
+            misplaced = self._context.paused or "storey" in self._planner.suspensions
+            waiting.append((scan, self._woke_up and not misplaced))
+            self._enqueue(partial(self._learn_scan, waiting, scan.time))
 
     def _take_initial_pose(self, message: PoseWithCovarianceStamped) -> None:
         def tell() -> None:
@@ -102,10 +151,12 @@ class RobotInputs:
             except InputError as error:
                 self._context.log.warning(f"Ignored: {error}", throttle_duration_sec=5.0)
         self._recorder.flush()
+        self.check()
 
-    def _learn_scan(self, time: float) -> None:
-        if self._scans and self._scans[0][0].time == time:
-            self._recorder.add_scan(*self._scans.popleft())
+    def _learn_scan(self, waiting: deque[tuple[Scan, bool]], time: float) -> None:
+        for scan, learn in list(waiting):
+            if scan.time == time and not self._sensors.conflict:
+                self._recorder.add_scan(scan, learn)
 
     def _learn_trajectory(self) -> None:
         message, self._trajectory = self._trajectory, None

@@ -1,5 +1,6 @@
 """Nav2's planner services, and the node's own."""
 
+import contextlib
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -23,7 +24,6 @@ COMMANDS: dict[str, Callable[[Session], str]] = {
     "forget_all": lambda session: session.storage.forget(None),
     "forget_session": lambda session: session.storage.forget_session(),
     "forget_region": lambda session: session.storage.forget(session.context.operation.region()),
-    "cancel_goal": lambda session: session.cancel_goal("cancelled on request"),
 }
 UNCONFIGURED = "the node is not configured"
 
@@ -41,6 +41,7 @@ class Services:
         ):
             serve(kind, public_name(role, name), callback)
         serve(SetBool, "~/collect", self._collect)
+        serve(Trigger, "~/cancel_goal", self._cancel_goal)
         for name, command in COMMANDS.items():
             serve(Trigger, f"~/{name}", self._handler_for(command))
 
@@ -56,6 +57,12 @@ class Services:
             return response
 
         return handle
+
+    def _cancel_goal(self, _: Any, response: Any) -> Any:
+        response.message = UNCONFIGURED
+        if session := self._session():
+            response.success, response.message = True, session.cancel_goal("cancelled on request")
+        return response
 
     def _collect(self, request: Any, response: Any) -> Any:
         response.message = UNCONFIGURED
@@ -73,7 +80,8 @@ class Services:
 
     async def _get_costmap(self, _: Any, response: Any) -> Any:
         if session := self._session():
-            response.map = await session.context.worker.submit(session.visualization.costmap)
+            with contextlib.suppress(InputError):
+                response.map = await session.context.worker.submit(session.visualization.costmap)
         return response
 
     async def _is_path_valid(self, request: Any, response: Any) -> Any:

@@ -5,11 +5,18 @@ import statistics
 import time
 import warnings
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
 
-from ...core.errors import MemoryFullWarning, PlanningCancelled, PlanningError, PlanningTimeout
+from ...core.errors import (
+    MemoryFullWarning,
+    PlanningCancelled,
+    PlanningError,
+    PlanningTimeout,
+    Suspended,
+)
 from ...core.plan import Plan
 from ...core.planner import Planner
 from ...core.settings import Settings
@@ -32,8 +39,9 @@ class Session:
         warnings.simplefilter("ignore", MemoryFullWarning)  # `_upkeep` logs it instead.
         planner = Planner(**vars(parameters.get(Settings)))
         self.context = context = Context(node, parameters, planner)
+        self._locks = ExitStack()
         try:
-            self.storage = Storage(context, parameters.get(SourceSettings))
+            self.storage = Storage(context, parameters.get(SourceSettings), self._locks)
             self.inputs = RobotInputs(context, parameters)
             SampleInputs(context, parameters.get(SourceSettings))
             self.visualization = Visualization(context)
@@ -42,6 +50,7 @@ class Session:
             self._goal_pose = GoalPoseServer(context, self.visualization) if drives else None
         except Exception:
             context.close()
+            self._locks.close()
             raise
         self._diagnostics = context.publisher(DiagnosticArray, "/diagnostics", 1)
         context.worker.post(self._upkeep)
@@ -63,6 +72,7 @@ class Session:
         planner, worker = self.context.planner, self.context.worker
         deadline = time.monotonic() + planner.settings.max_planning_time
         self._obstacles.expire()
+        self.inputs.check()
         while True:
             try:
                 return planner.plan(
@@ -73,7 +83,9 @@ class Session:
                     cancelled=cancelled,
                 )
             except PlanningError as refusal:
-                if not worker.has_background_work or isinstance(refusal, PlanningCancelled):
+                if not worker.has_background_work or isinstance(
+                    refusal, PlanningCancelled | Suspended
+                ):
                     raise
                 if time.monotonic() > deadline:
                     raise PlanningTimeout(
@@ -89,10 +101,12 @@ class Session:
         self.context.close()
         self.inputs.close()
         self.storage.close()
+        self._locks.close()
 
     def _upkeep(self) -> None:
         context, samples = self.context, self.context.planner.model.samples
         self._obstacles.expire()
+        self.inputs.check()
         context.planner.refresh()
         self.storage.save_if_due()
         self.visualization.update()
@@ -115,7 +129,7 @@ class Session:
         times = [1000 * seconds for seconds in health.planning_times] or [float("nan")]
         count, cap, age = planner.sample_count, planner.settings.max_samples, context.poses.age()
         problems = list(health.warnings.values())
-        if age > context.poses.settings.pose_timeout:
+        if age > context.poses.settings.pose_timeout and not context.poses.may_be_silent:
             problems.append("There is no current pose.")
         if self.inputs.status:
             problems.append(f"Learning is {self.inputs.status}.")

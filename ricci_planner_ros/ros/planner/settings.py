@@ -35,6 +35,10 @@ class SourceSettings(Checked):
     samples_columns: str = setting(
         "", "The columns of samples_file, as for ricci-planner's --columns. Unset: by their names."
     )
+    samples_datum: str = setting(
+        "",
+        "navsat_transform's datum, as LAT,LON,YAW, for a samples_file of latitudes and longitudes.",
+    )
     samples_radius: float | None = setting(
         None,
         "Radius of whatever left the samples of samples_file and of the samples topic. "
@@ -48,7 +52,15 @@ class SourceSettings(Checked):
     record_height: bool = setting(
         False, "Learn heights from the poses' z. Only for a localiser that measures it in 3-D."
     )
-    use_scan: bool = setting(True, "Learn floor and obstacles from the scan topic.")
+    use_scan: bool = setting(True, "Use the lasers of scan_topics. A robot with none turns it off.")
+    cloud_topics: str = setting(
+        "cloud", "The PointCloud2 topics that show obstacles, with commas between."
+    )
+    odometry_is_global: bool = setting(
+        False,
+        "Plan on a saved memory although global_frame is fixed to odometry. Only for a simulator, "
+        "or a robot that always starts in one place.",
+    )
 
 
 @dataclass(frozen=True)

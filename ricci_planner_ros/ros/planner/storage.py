@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 from ...core.errors import InputError
@@ -12,7 +13,7 @@ from ...core.memory.snapshot import Snapshot
 from ...core.shapes import Shape
 from ...formats.bag.tf_buffer import is_odometry
 from ...formats.learn import learn_file
-from ...formats.memory_backups import MemoryFile
+from ...formats.memory_backups import MemoryFile, sole_writer
 from ...formats.options import ReadOptions
 from .context import Context
 from .settings import SourceSettings
@@ -22,7 +23,7 @@ class Storage:
     """Its methods run on the worker. Files are written on a thread of their own, because a slow
     card can stall a write for seconds."""
 
-    def __init__(self, context: Context, sources: SourceSettings) -> None:
+    def __init__(self, context: Context, sources: SourceSettings, locks: ExitStack) -> None:
         self._context, self._planner = context, context.planner
         frame = self._planner.frame = context.poses.settings.global_frame
         self._planner.site = sources.site
@@ -37,6 +38,7 @@ class Storage:
             self._file = MemoryFile(home / "ricci_planner" / "memory.ricci")  # for backups only
         else:
             self._file = MemoryFile(Path(sources.memory_file).expanduser())
+            locks.enter_context(sole_writer(self._file.path))
             if self._file.load_into(self._planner):
                 count = self._planner.sample_count
                 context.log.info(f"Loaded {count} samples from {self._file.path}.")
@@ -117,6 +119,7 @@ class Storage:
             columns=sources.samples_columns,
             source_radius=sources.samples_radius,
             frame=planner.frame,
+            datum=sources.samples_datum,
         )
         file = Path(sources.samples_file).expanduser()
         # Each restart must not count as another pass along every track in the file.

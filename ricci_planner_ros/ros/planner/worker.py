@@ -1,6 +1,7 @@
 """The one thread that touches the planner, so that the executor is always free to answer."""
 
 import threading
+import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -9,9 +10,10 @@ from typing import Any, TypeVar
 from rclpy.node import Node
 from rclpy.task import Future
 
-from ...core.errors import RicciError
+from ...core.errors import InputError, RicciError
 
 T = TypeVar("T")
+MOST_JOBS = 2000  # that may wait, and as many background tasks
 
 
 class Worker:
@@ -24,6 +26,7 @@ class Worker:
         self._pending: set[Callable[[], object]] = set()
         self._wake = threading.Condition()
         self._stopping = False
+        self._began: float | None = None  # s, monotonic, of the job that is running
         self._thread = threading.Thread(target=self._run, name="planner")
         self._thread.start()
 
@@ -31,18 +34,30 @@ class Worker:
     def has_background_work(self) -> bool:
         return bool(self._background)
 
-    def post(self, job: Callable[[], object]) -> None:
-        """Queue a job, unless that very job is waiting already."""
+    @property
+    def busy_for(self) -> float:
+        """Seconds that the present job has taken."""
+        began = self._began
+        return 0.0 if began is None else time.monotonic() - began
+
+    def post(self, job: Callable[[], object]) -> bool:
+        """Queue a job, unless that very job is waiting already. False if the queue is full."""
         with self._wake:
+            if len(self._jobs) >= MOST_JOBS:
+                return job in self._pending
             if job not in self._pending:
                 self._pending.add(job)
                 self._jobs.append(job)
                 self._wake.notify()
+            return True
 
-    def post_background(self, steps: Iterator[None]) -> None:
+    def post_background(self, steps: Iterator[None]) -> bool:
         with self._wake:
+            if len(self._background) >= MOST_JOBS:
+                return False
             self._background.append(steps)
             self._wake.notify()
+            return True
 
     def submit(self, job: Callable[[], T], future: Future | None = None) -> Any:
         """Queue a job, and return its result for a callback of the executor to await."""
@@ -59,7 +74,8 @@ class Worker:
             if executor:
                 executor.wake()
 
-        self.post(run)
+        if not self.post(run):
+            result.set_exception(InputError("the planner is overloaded or has hung"))
         return result
 
     def do_background_step(self) -> None:
@@ -80,12 +96,14 @@ class Worker:
 
     def _run(self) -> None:
         while job := self._next():
+            self._began = time.monotonic()
             try:
                 job()
             except RicciError as error:
                 self._node.get_logger().warning(f"Ignored: {error}")
             except Exception:  # A fault in one job must not silence the node for good.
                 self._node.get_logger().error(traceback.format_exc())
+            self._began = None
 
     def _next(self) -> Callable[[], object] | None:
         with self._wake:
