@@ -4,7 +4,7 @@ import numpy as np
 
 from ..geometry import unit
 from ..grid.layer import Layer
-from ..grid.tiles import as_points, disc, slot_of
+from ..grid.tiles import as_points, cells_of, disc, slot_of
 from ..memory.samples import UNORDERED, Samples
 
 NEIGHBOURHOOD = 1.15  # robot radii; about the reach of one disc
@@ -15,7 +15,10 @@ WORTHLESS_BELOW = 0.28  # likewise, after allowing one sample for chance
 
 
 class Outliers:
-    """Compares each place with the usual density of unordered samples nearby."""
+    """Compares each place with the usual density of unordered samples nearby.
+
+    Lodgers give no support: they gather along edges, which is where strays need it.
+    """
 
     def __init__(self, samples: Samples) -> None:
         self.samples, self.tiles = samples, samples.tiles
@@ -23,7 +26,8 @@ class Outliers:
         self._density = self.tiles.tile_layer(np.float32)  # share of cells with such a sample
 
     def update(self, slots: np.ndarray) -> None:
-        self._density.data[slots] = self.samples.unordered.data[slots].mean(axis=1)
+        own = self.samples.unordered.data[slots] & ~self.samples.lodgers(cells_of(slots))
+        self._density.data[slots] = own.mean(axis=1)
 
     def usual(self, slots: np.ndarray) -> np.ndarray:
         """The density on the open floor nearest to each tile."""
@@ -31,7 +35,8 @@ class Outliers:
 
     def among(self, index: np.ndarray) -> np.ndarray:
         """Which samples have few neighbours, and those to one side, unlike in a narrow passage."""
-        present = self.samples.occupied(self.tiles.shifted(index, self._neighbours))
+        others = self.tiles.shifted(index, self._neighbours)
+        present = self.samples.occupied(others) & ~self.samples.lodgers(others)
         count = present.sum(axis=1)
         outlier = count < OUTLIER_BELOW * len(self._neighbours) * self.usual(slot_of(index)) - 1
         few = np.flatnonzero(outlier)
@@ -55,7 +60,8 @@ class Outliers:
             others = self.tiles.shifted(index[asked], offsets)
             source = sources.flat[others]
             centre = self.samples.offset.flat[others] + as_points(offsets) * pitch
-            count = ((source == UNORDERED) & (np.abs(centre) <= radius)).sum(axis=1)
+            supports = (source == UNORDERED) & ~self.samples.lodgers(others)
+            count = (supports & (np.abs(centre) <= radius)).sum(axis=1)
             sound, worthless = SOUND_ABOVE * usual[asked], WORTHLESS_BELOW * usual[asked] - 1
             lack[asked] = (sound - count) / (sound - worthless) * (source <= UNORDERED).all(axis=1)
         return lack.clip(0, 1)

@@ -140,6 +140,11 @@ class Samples:
     def occupied(self, index: np.ndarray) -> np.ndarray:
         return (self.radius.flat[index] > 0) | (self.scanned.flat[index] > 0)
 
+    def lodgers(self, index: np.ndarray) -> np.ndarray:
+        """Which cells hold a sample that lies in the cell beside them."""
+        offset = self.offset.flat[index]
+        return np.maximum(np.abs(offset.real), np.abs(offset.imag)) > 0.501 * self.tiles.pitch
+
     def visited(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Positions, radii and which are unordered, as `add_visited` takes them."""
         index = np.flatnonzero(self.radius.data[: self.tiles.count])
