@@ -25,7 +25,11 @@
     max_planning_time: 5.0  # s
     allow_unknown: false  # true: advance over unproven ground as the laser confirms it
 
-    # Laser, if anything publishes scan.
+    # Sensors.
+    use_scan: true  # false for a robot with no laser; otherwise it will not drive until one is heard
+    scan_topics: scan  # with commas between
+    cloud_topics: cloud  # depth cameras and 3-D lidars, if any
+    cloud_max_height: 1.5  # m; the robot passes under anything higher
     scan_inf_is_free: false  # true only in simulation
     hit_lifetime: 30.0  # s
 

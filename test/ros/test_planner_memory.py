@@ -32,7 +32,7 @@ def saved(tmp_path):
 def test_no_samples_along_a_jump_of_localisation(graph, jump, period):
     client = Client(graph)
     client.drive(line(0, 1) + line(1, 0, y=jump), period=period)
-    client.refuses((0, 0), code=208 if period == 1 else 204)  # A sure jump takes back the rest.
+    client.refuses((0, 0), code=204)  # What came before the jump is taken back.
     assert len(client.path((1, jump))) > 15
 
 
