@@ -131,6 +131,7 @@ class PositionFeed:
         self._recorder = recorder = self._recorder or Recorder(
             self._planner, self._options, self.radius, height="height" in rows.roles
         )
+        rows = self._less(rows, ~np.isfinite(rows.column("time")), "rows with no time")
         heights = np.nan_to_num(rows.column("height"))
         poses = np.column_stack(
             [rows.column("time"), rows.xy, 0 * heights, heights, _stddevs(rows)]

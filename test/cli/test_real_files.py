@@ -31,6 +31,11 @@ def test_interleaved_tracks_are_kept_apart_whatever_their_column_is_called(run, 
     assert run(f"plan walk.csv --track {BODY} --start 3 0 --goal 3 0.6").status == 1
 
 
+def test_a_column_that_only_numbers_the_legs_of_one_track_splits_nothing(run):
+    write("legs.csv", "lane_id,x,y", [(k // 5, k / 2, 0) for k in range(40)])
+    assert run(f"plan legs.csv --track {BODY} --start 0 0 --goal 19 0").status == 0
+
+
 def test_interleaved_tracks_with_no_column_get_a_question(run):
     write("walk.csv", "x,y", [(k / 20, y) for k in range(60) for y in (0.0, 0.6)])
     assert "take turns between 2 tracks" in run(f"info walk.csv --track {BODY}").err

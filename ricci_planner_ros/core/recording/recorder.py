@@ -120,7 +120,8 @@ class Recorder:
         pose, latest = (time, x, y, yaw, z, stddev if stddev >= 0 else math.inf), self._latest
         if latest and time < latest[TIME]:
             if time >= latest[TIME] - CLOCK_RESET:
-                return  # It was overtaken on the way.
+                self._learner.held_back["poses that came out of order"] += 1
+                return
             self.interrupt()
             self._history.restart_clock()
             self._drop_sightings()

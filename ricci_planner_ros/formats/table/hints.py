@@ -53,7 +53,8 @@ def covariance_columns(names: Sequence[str]) -> dict[str, int]:
             )
     roles = {"xx": 0, "xy": 1, "yy": side + 1}
     found_roles = {role: cells[cell] for role, cell in roles.items() if cell in cells}
-    return found_roles if {"xx", "yy"} <= found_roles.keys() else {}
+    either = found_roles.get("xx", found_roles.get("yy"))
+    return {} if either is None else {"xx": either, "yy": either} | found_roles
 
 
 def check_floor_plane(values: np.ndarray, x: int, y: int, z: int) -> None:
@@ -80,9 +81,8 @@ def mover_column(
         if column not in taken and 1 < len(set(columns[column])) <= len(cells) / 2
     }
     for column, name in enumerate(names[:width]):
-        words = split_name(name)[0]
-        is_id = words[-1:] == ["id"] and "frame" not in words
-        is_named = is_id or (set(words) & MOVER_WORDS and set(words) <= MOVER_WORDS | {"name"})
+        words = set(split_name(name)[0])
+        is_named = words & MOVER_WORDS and words <= MOVER_WORDS | {"name"}
         if is_named and column not in taken and len(set(columns[column])) <= len(cells) / 2:
             return column  # With more labels it would number the rows.
     steps = {column: _usual_step(places, own) for column, own in labels.items()}
@@ -92,10 +92,11 @@ def mover_column(
 
 
 def check_one_mover(places: np.ndarray) -> None:
+    places = places[np.isfinite(places)]
     if len(places) < LEAST_ZIGZAGS:
         return
     steps = [
-        np.nanmedian(np.abs(places[lag:] - places[:-lag])) for lag in range(1, MOST_INTERLEAVED + 1)
+        np.median(np.abs(places[lag:] - places[:-lag])) for lag in range(1, MOST_INTERLEAVED + 1)
     ]
     # A track that goes round and round comes back exactly. Those of several movers creep on.
     movers = [lag for lag, step in enumerate(steps, 1) if 0 < APART * step < steps[0]]
