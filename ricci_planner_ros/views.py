@@ -12,6 +12,8 @@ from .core.metric.constraints import ONE_WAY
 from .core.metric.fits import fit_lanes
 from .core.planner import Planner
 
+SPECK = 3  # nodes
+
 
 @dataclass(frozen=True, eq=False)
 class Survey:
@@ -45,7 +47,14 @@ def survey(planner: Planner) -> Survey:
     model = planner.model
     nodes, margins, tiles = model.nodes, model.margins, model.tiles
     cells = np.flatnonzero(model.fine.cost_per_metre.data[: tiles.count])
-    labels = model.coarse.components()[model.coarse.of_cell.flat[cells]]
+    components = model.coarse.components()
+    labels = components[model.coarse.of_cell.flat[cells]]
+    # A node or two that the lattice cuts off from the ground beside them are no island.
+    size = np.bincount(labels, minlength=len(components))
+    small = np.flatnonzero(size[labels] <= SPECK)
+    touched = components[model.coarse.of_cell.flat[tiles.shifted(cells[small], NEIGHBOURS)]]
+    specks = labels[small[size[touched].max(axis=1) > SPECK]]
+    cells, labels = (values[~np.isin(labels, specks)] for values in (cells, labels))
     _, island, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     order = np.argsort(-sizes, kind="stable")
     clearance = nodes.clearance.flat[cells]

@@ -82,6 +82,11 @@ def test_an_option_with_nothing_to_act_on_is_refused(run, option):
     assert not Path("site.ricci").exists()
 
 
+def test_one_track_round_a_corner_is_one_island(run):
+    file = Path(__file__).parents[1] / "data" / "pose_files" / "clean.csv"
+    assert json.loads(run(f"info --track {BODY} --json", file).out)["islands"] == 1
+
+
 def test_learn_leaves_a_nodes_memory_alone(run):
     with sole_writer(Path("site.ricci")):
         assert "in use" in run(f"learn east.csv {BODY} -o site.ricci").err

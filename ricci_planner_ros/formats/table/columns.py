@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.errors import InputError
+from ...core.geometry import as_complex
 from ...sensors.poses import is_body, not_the_body
 from ..options import ROLES, ReadOptions
 from . import hints
@@ -106,7 +107,7 @@ def choose_columns(
     before = [column for column in frames if column < numeric["x"]]
     frame = None if in_degrees else before[-1] if before else next(iter(frames), None)
     _check_child_frame(words, cells[0], options)
-    places = values[:, numeric["x"]] * scales[0] + 1j * values[:, numeric["y"]] * scales[1]
+    places = as_complex(values[:, [numeric["x"], numeric["y"]]] * scales[:2])
     mover = chosen.get("id")
     if mover is None:
         mover = hints.mover_column(names, cells, places, {*numeric.values(), *frames})
