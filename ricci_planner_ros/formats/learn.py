@@ -108,7 +108,11 @@ def _learn_bag(
         source, gps = None, only_fix_topic(bag, error)
     if source is None:
         learned = _learn_rows(planner, read_fixes(bag, gps), options, {"track", "topic"}, True)
-        return replace(learned, summary=f"{gps}: {learned.summary}")
+        scans = sum(bag.counts[topic] for topic in bag.topics("LaserScan", "PointCloud2"))
+        unplaced = _texts(Counter({"scans and clouds, since a GPS fix has no heading": scans}))
+        return replace(
+            learned, summary=f"{gps}: {learned.summary}", left_out=learned.left_out + unplaced
+        )
     stream, extent = BagStream(bag, source, options, planner), Extent()
     _claim_frame(planner, source.frame, options, source.drifts)
     for positions in stream.read(progress):

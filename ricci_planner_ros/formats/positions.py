@@ -14,6 +14,7 @@ from ..core.recording.legs import UNSURE
 from ..core.recording.recorder import Recorder
 from ..sensors.poses import Storeys, stddev_of
 from .geo import Projection
+from .interleaving import check_one_mover
 from .options import ReadOptions
 from .rows import Rows
 
@@ -74,6 +75,7 @@ class PositionFeed:
             positions = np.column_stack([rows.xy, rows.column("z")])
             rows = self._less(rows, ~self._storeys.admit(positions, self._options), OTHER_STOREY)
         if self._is_track and rows.from_localiser and rows.ids is None:
+            check_one_mover(rows.xy @ [1, 1j], self.radius)
             self._record(rows)
         else:
             limit = self._options.sure_limit(self._planner.settings.robot_radius)
@@ -99,7 +101,9 @@ class PositionFeed:
 
     def _in_metres(self, rows: Rows) -> Rows:
         planner, self.in_degrees = self._planner, True
-        has_fix = np.isfinite(rows.xy).all(axis=1) & rows.xy.any(axis=1)
+        has_fix = (
+            np.isfinite(rows.xy).all(axis=1) & rows.xy.any(axis=1) & ~(rows.column("status") < 0)
+        )
         self._left_out["rows with no GPS fix"] += int(np.count_nonzero(~has_fix))
         values = rows.values.copy()
         values[:, :2] = np.nan
@@ -145,6 +149,7 @@ class PositionFeed:
             track = replace(rows, values=np.vstack([last, rows.values[own]]))
             self._movers[mover] = track.values[-1].copy(), judge
             places, kept = track.xy @ [1, 1j], np.isfinite(track.xy[:, 0])
+            check_one_mover(places, self.radius)
             steps = steps_between(places, *map(track.column, ("time", "height", "cost")))
             if (falls := np.flatnonzero(steps["cost"] < 0)).size:
                 line = rows.lines[own[falls[0] + 1 - len(places)]]

@@ -157,11 +157,11 @@ class ControllerNode(Node):
                 f"no scan has come on {', '.join(sorted(self._scans.unheard))}; a robot with no "
                 "laser is launched with use_scan:=false"
             )
-        age = max((abs(now - time) for time, _ in self._sightings.values()), default=np.inf)
-        if age > self._settings.scan_timeout or self._scans.conflict:
-            return (
-                f"no usable scan within scan_timeout: {self._scans.problem or 'a laser is silent'}"
-            )
+        for laser in sorted(self._scans.lasers):
+            age = abs(now - self._sightings[laser][0]) if laser in self._sightings else np.inf
+            if age > self._settings.scan_timeout or self._scans.conflict:
+                cause = self._scans.problem or "none has come"
+                return f"no usable scan from {laser} within scan_timeout: {cause}"
         return ""
 
     def _pose(self) -> Pose:

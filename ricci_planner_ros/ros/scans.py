@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -45,8 +45,9 @@ class LaserSettings(SensorSettings):
 class ScanSource:
     """Calls `on_scan` from the executor with each usable message of some topics.
 
-    `unheard` holds the laser topics that have had no message. `problem` says why the last message
-    was dropped, and `conflict` why no scan can be trusted any more.
+    `unheard` holds the laser topics that have had no message, and `lasers` every sensor that has
+    been heard on them, usable or not. `problem` says why the last message was dropped, and
+    `conflict` why no scan can be trusted any more.
     """
 
     def __init__(
@@ -60,8 +61,9 @@ class ScanSource:
     ) -> None:
         self._node, self._settings, self._poses, self._on_scan = node, settings, poses, on_scan
         self.problem = self.conflict = ""
+        self.lasers: set[str] = set()
         self._frames: set[str] = set()  # of the lasers that the parameters have placed
-        self._waiting: deque[tuple[Any, float]] = deque(maxlen=MOST_WAITING)
+        self._waiting: deque[tuple[str, Any, float]] = deque(maxlen=MOST_WAITING)
         topics = {
             **dict.fromkeys(_names(settings.scan_topics if lasers else ""), LaserScan),
             **dict.fromkeys(_names(cloud_topics), PointCloud2),
@@ -90,19 +92,22 @@ class ScanSource:
 
     def _receive(self, topic: str, message: Any) -> None:
         self.unheard.discard(topic)
-        self._waiting.append((message, self._poses.now()))
+        sensor = f"{frame_of(message.header)} on {topic}"
+        if isinstance(message, LaserScan):
+            self.lasers.add(sensor)
+        self._waiting.append((sensor, message, self._poses.now()))
         self._deliver()
 
     def _deliver(self) -> None:
         while self._waiting:
-            message, arrived = self._waiting[0]
+            sensor, message, arrived = self._waiting[0]
             try:
                 scan = self._place(message, arrived)
                 if scan is None:
                     self._retry.reset()
                     return
                 self.problem = ""
-                self._on_scan(scan)
+                self._on_scan(replace(scan, sensor=sensor))
             except InputError as error:
                 self.problem = str(error)
                 self._node.get_logger().warning(f"Scan dropped: {error}", throttle_duration_sec=5.0)
@@ -119,7 +124,10 @@ class ScanSource:
             patience = self._poses.settings.transform_tolerance + np.ptp(times)
             if abs(self._poses.now() - arrived) < patience:
                 return None
-            raise InputError(f"the robot's pose at the scan's time, {stamp:.3f} s, is unknown")
+            resting = self._poses.latest() if self._poses.may_be_silent else None
+            if resting is None:
+                raise InputError(f"the robot's pose at the scan's time, {stamp:.3f} s, is unknown")
+            poses = [resting] * len(times)
         bodies = np.array([(*pose.planar, pose.tilt) for pose in poses])
         if is_laser:
             return place_scan(message, mounting, times, bodies, self._settings)

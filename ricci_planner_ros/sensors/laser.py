@@ -19,8 +19,8 @@ def sweep_times(message: Any, stamp: float) -> np.ndarray:
     if len(message.ranges) == 0 or not message.range_min < message.range_max:
         raise InputError("it has no beams, or its range_max is not above its range_min")
     sweep = float(message.time_increment) * (len(message.ranges) - 1)
-    if not abs(sweep) <= LONGEST_SWEEP:
-        raise InputError(f"its time_increment makes a sweep last over {LONGEST_SWEEP:g} s")
+    if not abs(sweep) <= LONGEST_SWEEP:  # Some drivers put the whole period there.
+        sweep = float(message.scan_time) if 0 < message.scan_time <= LONGEST_SWEEP else 0.0
     return stamp + sweep * np.linspace(0, 1, KNOTS if sweep else 1)
 
 

@@ -36,13 +36,22 @@ def test_a_column_that_only_numbers_the_legs_of_one_track_splits_nothing(run):
     assert run(f"plan legs.csv --track {BODY} --start 0 0 --goal 19 0").status == 0
 
 
-def test_interleaved_tracks_with_no_column_get_a_question(run):
-    write("walk.csv", "x,y", [(k / 20, y) for k in range(60) for y in (0.0, 0.6)])
+def test_a_run_and_a_person_together_name_a_mover(run):
+    rows = [(1, who, k / 10, who) for k in range(60) for who in range(3)]
+    write("walk.csv", "run,person_id,x,y", rows)
+    assert run(f"plan walk.csv --track {BODY} --start 0 1 --goal 5 1").status == 0
+    assert run(f"plan walk.csv --track {BODY} --start 3 0 --goal 3 2").status == 1
+
+
+@pytest.mark.parametrize("alone", [0, 6000])
+def test_interleaved_tracks_with_no_column_get_a_question(run, alone):
+    rows = [((k - alone) / 20, 0.0) for k in range(alone)]
+    write("walk.csv", "x,y", rows + [(k / 20, y) for k in range(60) for y in (0.0, 0.6)])
     assert "take turns between 2 tracks" in run(f"info walk.csv --track {BODY}").err
 
 
 def test_a_cameras_axes_get_a_question_whose_answer_works(run):
-    walk = [(0, z / 20) for z in range(100)] + [(x / 20, 5) for x in range(40)]
+    walk = [(0, z / 20) for z in range(100)] + [(x / 20, 5) for x in range(400)]
     rows = [(k / 10, x, 0.01 * (k % 3), z, 0, 0, 0, 1) for k, (x, z) in enumerate(walk)]
     write("camera.txt", "", rows, " ")
     assert "--columns 2,4" in run(f"info camera.txt --track {BODY}").err
@@ -117,11 +126,11 @@ class TestOutdoors:
     @pytest.mark.parametrize("header", ["Latitude (deg),Longitude (deg)", "lng,lat"])
     def test_the_memory_keeps_the_datum(self, run, header):
         rows = [row[::-1] if header == "lng,lat" else row for row in self.NORTH]
-        write("gps.csv", header, [(0, 0), *rows])
+        write("gps.csv", header, [*rows[:50], (0, 0), ("", "nan"), *rows[50:]])
         done = run(f"learn gps.csv --track {BODY} --datum 48,11,1.5707963 -o site.ricci")
-        assert "1 rows with no GPS fix" in done.err
+        assert "2 rows with no GPS fix" in done.err
         assert Planner.load("site.ricci").datum == Datum(48, 11, 1.5707963)
-        assert run("plan site.ricci --start 0 0 --goal 10 0").status == 0
+        assert run("plan site.ricci --start 0 0 --goal 5 0").status == 0
         assert "memory's datum is" in run("learn gps.csv --datum 48,12 -o site.ricci").err
 
     def test_degrees_cannot_join_a_memory_with_no_datum(self, run):

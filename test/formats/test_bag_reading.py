@@ -206,7 +206,7 @@ def test_a_cloud_on_the_robot_leaves_obstacles_and_one_of_the_map_does_not(bag):
         bag.cloud(time, "camera", [(2 - (time - 1) / 10, 1, 0), (2, -1, -0.5)])
         bag.cloud(time, "map", [(4, 4, 0.5)])
     planner, learned = learn(bag.write())
-    assert "clouds" in learned.summary
+    assert "clouds" in learned.summary and "50 clouds on /map/points" in learned.left_out[0]
     np.testing.assert_allclose(planner.walls, [(3, 3)], atol=0.01)
 
 

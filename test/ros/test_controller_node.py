@@ -148,6 +148,14 @@ def test_an_obstacle_a_silent_laser_and_a_blind_one_each_stop_the_robot(graph):
         assert base.state == "blocked"
 
 
+def test_a_second_laser_that_cannot_be_placed_stops_the_robot(graph):
+    base = Base(graph, use_scan=True)
+    graph.until(lambda: base.order() != "rejected")
+    base.run(base.moving, ranges=[math.inf])
+    base.laser.publish(LaserScan(header=base.header("rear"), range_max=9.0, ranges=[1.0]))
+    base.run(lambda: base.stopped() and "from rear" in base.reports[-1].message, ranges=[math.inf])
+
+
 def test_a_silent_planner_ends_the_drive(graph):
     base = Base(graph).set_off()
     heart = graph.publisher(Empty, "planner_heartbeat")

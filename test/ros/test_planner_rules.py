@@ -137,6 +137,11 @@ def test_a_latched_pose_from_before_the_start_serves_a_robot_at_rest(graph):
     graph.node.create_publisher(PoseWithCovarianceStamped, "pose", LATCHED).publish(old)
     client = Client(graph, track=CORNER, pose_source="pose", pose_timeout=0.5)
     graph.until(lambda: client.ask((3, 0)).path.poses, "a path from the latched pose")
+    known, header = client.sample_count(), stamped(0, 0, frame="base_link").header
+    scans = graph.publisher(LaserScan, "scan")
+    wall = LaserScan(header=header, range_max=9.0, angle_increment=0.02, ranges=[1.0] * 50)
+    graph.until(lambda: scans.publish(wall) or not client.ask((3, 0)).path.poses, "the wall")
+    assert client.sample_count() == known
 
 
 def test_odometry_of_another_frame_is_not_taken_for_the_body(graph):

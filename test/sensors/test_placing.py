@@ -68,6 +68,29 @@ def test_a_high_laser_clears_nothing_that_a_low_one_strikes(high_first):
     assert (np.abs(planner.walls - (2.8, 2)).max(axis=1) < 0.05).any()
 
 
+def test_a_table_outlasts_the_box_that_stood_under_its_edge():
+    planner, both = Planner(R), ROOM.with_box(3, 0, 3.1, 4)
+    planner.add_track(np.linspace((1, 2), (5, 2), 50))
+    for time in range(4):
+        planner.add_scan(scan_of(both, time, sensor="low", height=0.1))
+        planner.add_scan(scan_of(both, time, sensor="high", height=0.7))
+    for time in range(4, 20):
+        planner.add_scan(scan_of(ROOM, time, sensor="low", height=0.1))
+    assert (np.abs(planner.model.obstacles.hits.points() - (3 + 2j)) < 0.05).any()
+    planner.clear_hits()
+    assert not is_open(planner)
+    for time in range(20, 36):
+        planner.add_scan(scan_of(ROOM, time, sensor="high", height=0.7))
+    assert is_open(planner)
+
+
+def test_an_absurd_time_increment_gives_way_to_scan_time():
+    message = SimpleNamespace(
+        ranges=np.ones(360), range_min=0.0, range_max=8.0, time_increment=0.1, scan_time=0.1
+    )
+    assert sweep_times(message, 5.0)[[0, -1]] == pytest.approx([5.0, 5.1])
+
+
 @pytest.mark.parametrize("reading", [0.15, np.nan, -np.inf])
 def test_a_robot_plans_from_rest_behind_its_own_posts(reading):
     planner = Planner(R)

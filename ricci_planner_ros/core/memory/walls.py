@@ -9,8 +9,7 @@ from ..arrays import distinct
 from ..geometry import NO_POINTS, to_xy, tree_of
 from ..grid.tiles import Tiles, cells_where, slot_of
 from ..grid.undo import UndoLog
-from ..obstacles.cloud_rays import CloudRays
-from ..obstacles.scan_polygon import ScanPolygon
+from ..obstacles.heights import Sweep, look_through
 
 # In robot radii:
 WALL_PITCH = 0.25
@@ -23,9 +22,9 @@ OPAQUE, OPACITY_STEP = 0.3, 0.02  # shares; a cell repels paths no more for bein
 PERSISTS_AFTER = 1.5  # s; a walking person has left any one spot well before this
 LONGEST_STREAK = 10.0  # scans
 HEAD_ON = math.radians(2)  # from the bearing at which glass echoes
-WALL_COLUMNS = 6  # saved: struck, passed, streak, whether it is glass, that bearing, and height
-
-Sweep = ScanPolygon | CloudRays
+WALL_COLUMNS = (
+    7  # saved: struck, passed, streak, whether it is glass, that bearing, and two heights
+)
 
 
 class View(NamedTuple):
@@ -36,6 +35,7 @@ class View(NamedTuple):
     is_wall: np.ndarray
     passed: np.ndarray  # whether the scan saw through each
     to_hit: np.ndarray  # m from each that it saw through to its nearest hit; else inf
+    spans: np.ndarray  # (n, 2) m, the heights between which each may still stand
 
 
 class Walls:
@@ -54,10 +54,11 @@ class Walls:
         self._persistent, self._is_wall = tiles.cell_layer(bool), tiles.cell_layer(bool)
         self._glass = tiles.cell_layer(np.float16, np.nan)  # rad, the bearing at which it echoes
         self._opacity = tiles.cell_layer(np.uint8)  # the struck share, in OPACITY_STEPs
-        self._height = tiles.cell_layer(np.float16, np.inf)  # m, of the lowest strike
+        self._low = tiles.cell_layer(np.float16, np.inf)  # m, the height of the lowest strike
+        self._high = tiles.cell_layer(np.float16, -np.inf)
         layers = (
             self._struck, self._passed, self._mean, self._shown, self._streak, self._first,
-            self._persistent, self._is_wall, self._glass, self._opacity, self._height,
+            self._persistent, self._is_wall, self._glass, self._opacity, self._low, self._high,
         )  # fmt: skip
         self.undo = UndoLog(tiles, lambda: layers)
         self.revision = 0
@@ -85,12 +86,13 @@ class Walls:
         slots = self.tiles.about(polygon.scan.origin, reach)
         index = cells_where(slots, self._struck.data[slots])
         points = self.tiles.point_of(index) + self._mean.flat[index]
-        passed = polygon.sees_through(points, self._height.flat[index])
+        spans = np.column_stack([self._low.flat[index], self._high.flat[index]])
+        passed, spans = look_through(polygon, points, spans)
         askew = np.angle(points - polygon.scan.origin) - self._glass.flat[index]
         passed &= ~(np.abs(np.sin(askew)) > HEAD_ON)
         to_hit = np.full(len(index), np.inf)
         to_hit[passed] = tree_of(polygon.hits).query(to_xy(points[passed]))[0]
-        return View(index, points, self._is_wall.flat[index], passed, to_hit)
+        return View(index, points, self._is_wall.flat[index], passed, to_hit, spans)
 
     def count_passes(
         self, view: View, polygon: Sweep, weight: float, gone_beyond: float
@@ -100,6 +102,11 @@ class Walls:
         Those with no hit within `gone_beyond` metres lose some of their streak. Returns the wall
         points that went that way, and the most metres of driving that any of them had witnessed.
         """
+        narrowed = (
+            view.spans != np.column_stack([self._low.flat[view.cells], self._high.flat[view.cells]])
+        ).any(axis=1)
+        self.undo.protect(slot_of(view.cells[narrowed]))
+        self._low.flat[view.cells], self._high.flat[view.cells] = view.spans.T
         index, points = view.cells[view.passed], view.points[view.passed]
         if not len(index):
             return NO_POINTS, 0.0
@@ -117,7 +124,8 @@ class Walls:
             self._streak,
             self._persistent,
             self._glass,
-            self._height,
+            self._low,
+            self._high,
         ):
             layer.flat[index[gone]] = layer.fill
         self._judge(index)
@@ -140,7 +148,8 @@ class Walls:
         index, first, cell = np.unique(
             self._make_cells(hits), return_index=True, return_inverse=True
         )
-        np.minimum.at(self._height.flat, index[cell], heights)
+        np.minimum.at(self._low.flat, index[cell], heights)
+        np.maximum.at(self._high.flat, index[cell], heights)
         like, struck = like[first], self._struck.flat[index]
         fresh = struck == 0
         # A stray hit beside an old wall starts with all the scans that did not strike there.
@@ -162,8 +171,8 @@ class Walls:
 
     def add_glass(self, points: np.ndarray, bearings: np.ndarray, height: float) -> None:
         rows = np.zeros((len(points), WALL_COLUMNS))
-        rows[:] = self._radius, 0, LONGEST_STREAK, 1, 0, height
-        rows[:, -2] = bearings
+        rows[:] = self._radius, 0, LONGEST_STREAK, 1, 0, height, height
+        rows[:, -3] = bearings
         self.add(points, rows)
 
     def add(self, points: np.ndarray, rows: np.ndarray) -> None:
@@ -171,8 +180,9 @@ class Walls:
         if not len(points):
             return
         index = self._make_cells(points)
-        struck, passed, streak, is_glass, bearing, height = rows.T
-        np.minimum.at(self._height.flat, index, height)
+        struck, passed, streak, is_glass, bearing, low, high = rows.T
+        np.minimum.at(self._low.flat, index, low)
+        np.maximum.at(self._high.flat, index, high)
         np.add.at(self._struck.flat, index, struck)
         np.add.at(self._passed.flat, index, passed)
         self._mean.flat[index] = points - self.tiles.point_of(index)
@@ -186,7 +196,13 @@ class Walls:
         glass = self._glass.flat[index]
         counts = (layer.flat[index] for layer in (self._struck, self._passed, self._streak))
         rows = np.column_stack(
-            [*counts, np.isfinite(glass), np.nan_to_num(glass), self._height.flat[index]]
+            [
+                *counts,
+                np.isfinite(glass),
+                np.nan_to_num(glass),
+                self._low.flat[index],
+                self._high.flat[index],
+            ]
         )
         return self.tiles.point_of(index) + self._mean.flat[index], rows
 

@@ -11,7 +11,7 @@ class HitTable:
         self.at = np.empty(0, complex)
         self.last = np.empty(0)  # s
         self.stands = np.empty(0, bool)
-        self.height = np.empty(0)  # m, of the lowest strike
+        self.span = np.empty((0, 2))  # m, the heights of the lowest and the highest strike
 
     def mark(self, points: np.ndarray, heights: np.ndarray, now: float) -> None:
         points = np.round(points / self.pitch) * self.pitch + 0.0  # no negative zeros
@@ -21,8 +21,10 @@ class HitTable:
             rows = self.at.searchsorted(new)
             self.at, self.last = np.insert(self.at, rows, new), np.insert(self.last, rows, now)
             self.stands = np.insert(self.stands, rows, True)
-            self.height = np.insert(self.height, rows, np.inf)
-        np.minimum.at(self.height, self.at.searchsorted(points), heights)
+            self.span = np.insert(self.span, rows, (np.inf, -np.inf), axis=0)
+        rows = self.at.searchsorted(points)
+        np.minimum.at(self.span[:, 0], rows, heights)
+        np.maximum.at(self.span[:, 1], rows, heights)
         rows = self.at.searchsorted(struck)
         self.last[rows], self.stands[rows] = now, True
 
@@ -31,7 +33,7 @@ class HitTable:
             kept = np.ones(len(self.at), bool)
             kept[rows] = False
             self.at, self.last, self.stands = self.at[kept], self.last[kept], self.stands[kept]
-            self.height = self.height[kept]
+            self.span = self.span[kept]
 
     def keep_newest(self, count: int) -> None:
         """Over `count`, drop the oldest tenth too, so that this is seldom needed."""

@@ -3,9 +3,8 @@
 import numpy as np
 
 from ..settings import Settings
-from .cloud_rays import CloudRays
+from .heights import Sweep, look_through
 from .hit_table import HitTable
-from .scan_polygon import ScanPolygon
 
 HIT_PITCH = 0.125  # robot radii; hits nearer to each other than this are one
 
@@ -25,11 +24,13 @@ class LaserHits:
         """Sorted."""
         return self._table.at if faded else self._table.at[self._table.stands]
 
-    def observe(self, polygon: ScanPolygon | CloudRays) -> None:
+    def observe(self, polygon: Sweep) -> None:
         self.expire(polygon.scan.time)
         table, origin, reach = self._table, polygon.scan.origin, self.settings.scan_reach
         first, last = table.at.searchsorted([origin - reach, origin + reach])
-        gone = polygon.sees_through(table.at[first:last], table.height[first:last])
+        gone, table.span[first:last] = look_through(
+            polygon, table.at[first:last], table.span[first:last]
+        )
         table.drop(first + np.flatnonzero(gone))
         table.mark(polygon.hits, polygon.hit_heights, self.now)
         table.keep_newest(self.settings.max_obstacle_points)

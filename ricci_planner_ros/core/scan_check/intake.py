@@ -11,9 +11,10 @@ from ..errors import InputError
 from ..geometry import Rigid, from_xy, to_xy, tree_of
 from ..memory.ingest import ingest_floor
 from ..memory.store import Store
-from ..memory.walls import Sweep, View
+from ..memory.walls import View
 from ..obstacles.cloud_rays import CloudRays
 from ..obstacles.glass import GlassFinder
+from ..obstacles.heights import Sweep
 from ..obstacles.scan_polygon import ScanPolygon
 from ..scan import SAME_HEIGHT, Cloud, Scan
 from ..settings import Settings

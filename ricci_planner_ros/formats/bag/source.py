@@ -204,12 +204,18 @@ def choose_sensor_topics(bag: Bag, source: Source, options: ReadOptions) -> list
         lasers = _named_topics(lasers, options.scan_topic, "lasers with --scan-topic")
     if options.cloud_topic:
         return lasers + _named_topics(clouds, options.cloud_topic, "clouds with --cloud-topic")
-    below = {
-        frame
-        for frame in source.tree.parents
-        if ancestors(source.tree.parents, frame).count(source.base)
-    }
-    return lasers + [topic for topic in clouds if frame_of(bag.first(topic)) in below]
+    return lasers + [
+        topic for topic in clouds if _is_on_the_robot(frame_of(bag.first(topic)), source)
+    ]
+
+
+def _is_on_the_robot(frame: str, source: Source) -> bool:
+    chains = source.mounting(frame)
+    return (
+        chains is not None
+        and source.clock not in chains[0]
+        and not any(is_odometry(parent) for parent, _ in chains[0])
+    )
 
 
 def _named_topics(available: list[str], names: str, how: str) -> list[str]:

@@ -4,6 +4,7 @@ import heapq
 import math
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -36,7 +37,7 @@ Event = tuple[float, Callable[[], None]]  # its stamp, and what to tell the reco
 class BagStream:
     def __init__(self, bag: Bag, source: Source, options: ReadOptions, planner: Planner) -> None:
         named = {role: name.lower() for role, name in options.named_columns.items()}
-        if any(named.get(role, name) != name for role, name in BAG_COLUMNS.items()):
+        if not named.items() <= BAG_COLUMNS.items():
             raise InputError("a bag offers only the columns height=z and cost=time")
         self._bag, self._source, self._radius = bag, source, planner.settings.robot_radius
         self.recorder = Recorder(
@@ -47,6 +48,10 @@ class BagStream:
         self._scan_topics = choose_sensor_topics(bag, source, options)
         self._side = SideTopics(bag, source, options, self.recorder)
         self._left_out: Counter[str] = Counter()
+        for topic in bag.topics("PointCloud2") if not options.cloud_topic else ():
+            if topic not in self._scan_topics:
+                reason = f"clouds on {topic}, whose frame is not mounted on the robot"
+                self._left_out[reason] = bag.counts[topic]
         self.scans = self.clouds = 0
         self._stddev = 0.0  # m, the localiser's last word on itself
         self._restart()
@@ -60,7 +65,7 @@ class BagStream:
         self._transforms = Transforms(self._source.tree.static, self._source.clock)
         # Waiting to be placed: time of recording, stamp, and a stddev, a message or an action.
         self._poses: deque[tuple[float, float, float]] = deque()
-        self._scans: deque[tuple[float, float, Any]] = deque()
+        self._scans: deque[tuple[float, float, Any, str]] = deque()
         self._others: deque[tuple[float, float, Callable[[], None]]] = deque()
         self._latest = -math.inf
         self._last_scans: dict[str, Scan] = {}
@@ -81,7 +86,7 @@ class BagStream:
             if topic in self._side.topics:
                 self._queue_other(topic, received, message)
             if topic in self._scan_topics:
-                self._queue_scan(received, message)
+                self._queue_scan(topic, received, message)
             for edge, stamp, transform in self._edges(topic, message):
                 stamp = stamp or received  # Some drivers leave the stamp at zero.
                 if edge == clock and stamp < self._latest - CLOCK_RESET:
@@ -128,17 +133,16 @@ class BagStream:
         else:
             self._others.append((received, self._latest, partial(self._side.take, topic, message)))
 
-    def _queue_scan(self, received: float, message: Any) -> None:
-        if self._has_heading:
-            stamp = stamp_of(message) or received
-            if (
-                hasattr(message, "ranges")
-                or abs(stamp - self._last_clouds.get(frame_of(message), -math.inf)) >= CLOUD_PERIOD
-            ):
-                self._last_clouds[frame_of(message)] = stamp
-                self._scans.append((received, stamp, message))
-        else:
+    def _queue_scan(self, topic: str, received: float, message: Any) -> None:
+        stamp, sensor = stamp_of(message) or received, f"{frame_of(message)} on {topic}"
+        if not self._has_heading:
             self._left_out["scans at poses with no orientation"] += 1
+        elif (
+            hasattr(message, "ranges")
+            or abs(stamp - self._last_clouds.get(sensor, -math.inf)) >= CLOUD_PERIOD
+        ):
+            self._last_clouds[sensor] = stamp
+            self._scans.append((received, stamp, message, sensor))
 
     def _place(self, until: float) -> Iterator[np.ndarray]:
         positions, poses = self._place_poses(np.array(_take(self._poses, until)).reshape(-1, 3))
@@ -146,8 +150,8 @@ class BagStream:
             yield positions
         scans = _take(self._scans, until)
         by_laser = [
-            self._place_scans(laser, [scan for scan in scans if frame_of(scan[2]) == laser])
-            for laser in sorted({frame_of(message) for _, _, message in scans})
+            self._place_scans(sensor, [scan[:3] for scan in scans if scan[3] == sensor])
+            for sensor in sorted({scan[3] for scan in scans})
         ]
         others = [(stamp, tell) for _, stamp, tell in _take(self._others, until)]
         for _, tell in heapq.merge(poses, *by_laser, others, key=lambda event: event[0]):
@@ -182,9 +186,10 @@ class BagStream:
         return to_base.inverse().then(to_frame)
 
     def _place_scans(self, sensor: str, scans: list[tuple[float, float, Any]]) -> Iterator[Event]:
-        mounts = self._mountings(sensor, np.array([stamp for _, stamp, _ in scans]))
+        frame = frame_of(scans[0][2])
+        mounts = self._mountings(frame, np.array([stamp for _, stamp, _ in scans]))
         if mounts is None:
-            reason = f"scans with no transform from {self._source.base} to {sensor}"
+            reason = f"scans with no transform from {self._source.base} to {frame}"
             self._left_out[reason] += len(scans)
             return
         for (_, stamp, message), position, axes, valid in zip(
@@ -199,7 +204,7 @@ class BagStream:
                 self._last_scans[sensor] = scan
                 self.scans += hasattr(message, "ranges")
                 self.clouds += not hasattr(message, "ranges")
-                yield scan.time, partial(self.recorder.add_scan, scan)
+                yield scan.time, partial(self.recorder.add_scan, replace(scan, sensor=sensor))
 
     def _place_scan(self, message: Any, stamp: float, mounting: Mounting, is_mounted: bool) -> Scan:
         is_laser = hasattr(message, "ranges")

@@ -35,7 +35,7 @@ class Columns:
 
     numeric: dict[str, int]
     scales: list[float]  # to metres or seconds, for each of `numeric`
-    id: int | None
+    ids: list[int]  # together they name a mover
     frame: int | None
     required: int  # how many of `numeric` must hold a number; the rest were not asked for
     in_degrees: bool
@@ -93,7 +93,7 @@ def choose_columns(
     }
     if in_degrees:
         numeric.pop("z", None)  # An altitude from GPS wanders by more than a storey.
-    elif "z" in numeric and "x" not in options.named_columns:
+    elif "z" in numeric and not options.named_columns.keys() & {"x", "height"}:
         hints.check_floor_plane(values, numeric["x"], numeric["y"], numeric["z"])
     scales = []
     for role, column in numeric.items():
@@ -108,11 +108,8 @@ def choose_columns(
     frame = None if in_degrees else before[-1] if before else next(iter(frames), None)
     _check_child_frame(words, cells[0], options)
     places = as_complex(values[:, [numeric["x"], numeric["y"]]] * scales[:2])
-    mover = chosen.get("id")
-    if mover is None:
-        mover = hints.mover_column(names, cells, places, {*numeric.values(), *frames})
-    if mover is None and options.track:
-        hints.check_one_mover(places)
+    taken = {*numeric.values(), *frames}
+    mover = [chosen["id"]] if "id" in chosen else hints.mover_columns(names, cells, places, taken)
     is_ros = "xx" in numeric or any(own[-2:] == ["header", "stamp"] for own in words)
     from_localiser = is_ros and "time" in numeric and "cost" not in numeric and not in_degrees
     return Columns(numeric, scales, mover, frame, required, in_degrees, from_localiser)
@@ -158,6 +155,9 @@ def _unasked(
     is_z = {"z", "tz", "pz"} & set(after_y) and len(after_y) == len(split_name(names[y])[0])
     if is_tum or (y == x + 1 and is_z):
         found["z"] = y + 1
+    for column, name in enumerate(names):
+        if split_name(name)[0][-2:] == ["status", "status"]:  # a NavSatFix's
+            found["status"] = column
     time = hints.time_column(["time"] if is_tum else names, values)
     if options.track and time not in (None, x, y):
         found["time"] = time or 0

@@ -14,8 +14,7 @@ SECONDS_PER_UNIT = {"ms": 1e-3, "us": 1e-6, "μs": 1e-6, "ns": 1e-9}
 SINCE_1970 = ((1e17, 1e-9), (1e14, 1e-6), (1e11, 1e-3))  # a stamp's size, and so its unit
 COVARIANCE = re.compile(r"covariance ?(\d+)(?: (\d))?$")
 APART = 3.0  # times a mover's own step, from which its rows are not those next to it in the file
-MOST_INTERLEAVED = 12  # movers that are looked for without a column to name them
-LEAST_ZIGZAGS = 30  # rows
+STRAIGHT, STEEPEST_RAMP = 0.02, 0.6  # A track this straight and gentle in x–z is a ramp.
 UPRIGHT = 4.0  # times the spread of y, from which that of z shows the floor to be x–z
 
 
@@ -60,51 +59,45 @@ def covariance_columns(names: Sequence[str]) -> dict[str, int]:
 def check_floor_plane(values: np.ndarray, x: int, y: int, z: int) -> None:
     """A camera's y points down and its z forwards."""
     rows = values[:, [x, y, z]][np.isfinite(values[:, [x, y, z]]).all(axis=1)]
-    if len(rows) and (spread := np.ptp(rows, axis=0))[2] > max(
-        UPRIGHT * spread[1], spread[0] / 2, 1
-    ):
+    if not len(rows) or (spread := np.ptp(rows, axis=0))[2] <= max(UPRIGHT * spread[1], 1):
+        return
+    along, across = np.linalg.svd(rows[:, ::2] - rows[:, ::2].mean(axis=0), compute_uv=False)
+    if not (across < STRAIGHT * along and spread[2] < STEEPEST_RAMP * spread[0]):
         raise InputError(
             f"z spreads over {spread[2]:.1f} and y over only {spread[1]:.1f}, as in a camera's "
             f"axes; choose the floor's plane with --columns {x + 1},{z + 1} or {x + 1},{y + 1}"
         )
 
 
-def mover_column(
+def mover_columns(
     names: Sequence[str], cells: Sequence[Sequence[str]], places: np.ndarray, taken: set[int]
-) -> int | None:
-    """The column that tells people or robots apart, by its name or by what it does to the steps."""
+) -> list[int]:
+    """The columns that tell people or robots apart, by name or by what they do to the steps."""
     width = max(map(len, cells))
-    columns = np.array([[*row, *[""] * (width - len(row))] for row in cells], object).T
+    texts = np.array([[*row, *[""] * (width - len(row))] for row in cells], object).T
     labels = {
-        column: np.unique(columns[column].astype(str), return_inverse=True)[1]
+        column: np.unique(texts[column].astype(str), return_inverse=True)[1]
         for column in range(width)
-        if column not in taken and 1 < len(set(columns[column])) <= len(cells) / 2
+        if column not in taken
+        and len(set(texts[column])) <= len(cells) / 2  # More would count rows.
     }
-    for column, name in enumerate(names[:width]):
-        words = set(split_name(name)[0])
-        is_named = words & MOVER_WORDS and words <= MOVER_WORDS | {"name"}
-        if is_named and column not in taken and len(set(columns[column])) <= len(cells) / 2:
-            return column  # With more labels it would number the rows.
-    steps = {column: _usual_step(places, own) for column, own in labels.items()}
-    tight = [c for c in steps if APART * steps[c] < _usual_step(places, np.zeros(len(places)))]
-    # A column that splits one mover into many does as well, so take the coarsest.
-    return min(tight, key=lambda column: labels[column].max(), default=None)
-
-
-def check_one_mover(places: np.ndarray) -> None:
-    places = places[np.isfinite(places)]
-    if len(places) < LEAST_ZIGZAGS:
-        return
-    steps = [
-        np.median(np.abs(places[lag:] - places[:-lag])) for lag in range(1, MOST_INTERLEAVED + 1)
+    words = [set(split_name(name)[0]) for name in names[:width]]
+    named = [
+        c
+        for c, own in enumerate(words)
+        if c in labels and own & MOVER_WORDS and own <= MOVER_WORDS | {"name"}
     ]
-    # A track that goes round and round comes back exactly. Those of several movers creep on.
-    movers = [lag for lag, step in enumerate(steps, 1) if 0 < APART * step < steps[0]]
-    if movers:
-        raise InputError(
-            f"its rows seem to take turns between {movers[0]} tracks, and no column tells them "
-            "apart; add one, name it with --columns X,Y,ID, or leave out --track"
-        )
+    movers = np.zeros(len(places), int)
+    for column in named:
+        movers = np.unique(movers * len(cells) + labels[column], return_inverse=True)[1]
+    usual = _usual_step(places, movers)
+    tight = [
+        c
+        for c, own in labels.items()
+        if APART * _usual_step(places, movers * len(cells) + own) < usual
+    ]
+    # A column that splits one mover into many does as well, so take the coarsest.
+    return named + sorted(tight, key=lambda column: labels[column].max())[:1]
 
 
 def _usual_step(places: np.ndarray, labels: np.ndarray) -> float:

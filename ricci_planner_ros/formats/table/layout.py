@@ -90,7 +90,7 @@ def find_layout(head: list[str], options: ReadOptions) -> Layout:
     values = np.array([[_value(cell) for cell in (row + [""] * width)[:width]] for row in cells])
     columns = choose_columns(names, units, cells, values, options)
     # A row may leave out notes at its end, but not numbers: then it was cut short or shifted.
-    needed = [*columns.numeric.values(), columns.id or 0, columns.frame or 0]
+    needed = [*columns.numeric.values(), *columns.ids, columns.frame or 0]
     needed += np.flatnonzero(np.isfinite(values[0])).tolist()
     widths = range(max(needed) + 1, max(width, len(cells[0]) * (not names)) + 1)
     return Layout(separator, body[0][0], widths, _has_decimal_commas(body, columns), columns)

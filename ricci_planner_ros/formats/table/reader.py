@@ -103,8 +103,8 @@ class _RowParser:
             lines.append(line)
             for column in wanted:
                 texts.append(cells[column])
-            if columns.id is not None:
-                labels.append(cells[columns.id])
+            if columns.ids:
+                labels.append("\n".join([cells[column].strip() for column in columns.ids]))
             if columns.frame is not None and cells[columns.frame] != self._frame:
                 self._note_frame(line, cells[columns.frame])
             if len(lines) == CHUNK_ROWS:
@@ -182,7 +182,9 @@ def _number_or_nan(text: str) -> float:
 def _first_fault(values: np.ndarray, columns: Columns) -> tuple[int, int, str] | None:
     roles, values = list(columns.numeric)[: columns.required], values[:, : columns.required]
     limits = [np.finfo(float).max if role in ("cost", "time") else MAX_COORDINATE for role in roles]
-    faults = np.argwhere(~(np.abs(values) <= limits))
+    wrong = ~(np.abs(values) <= limits)
+    wrong[:, :2] &= not columns.in_degrees  # A receiver with no fix leaves them empty.
+    faults = np.argwhere(wrong)
     if not len(faults):
         return None
     row, column = faults[0]
@@ -198,7 +200,7 @@ def _read_array(path: Path, options: ReadOptions) -> Iterator[tuple[Rows, float]
     cells = [[f"{value:.15g}" for value in row] for row in values[:, :100]]
     columns = choose_columns(names, [""] * len(names), cells, values, options)
     roles, count = tuple(columns.numeric), len(np.load(path, mmap_mode="r"))
-    ids: dict[float, int] = defaultdict(itertools.count().__next__)
+    ids: dict[tuple[float, ...], int] = defaultdict(itertools.count().__next__)
     for start in range(0, count, CHUNK_ROWS):
         table = _as_floats(_array_rows(path, start, CHUNK_ROWS))
         values = table[:, list(columns.numeric.values())] * columns.scales
@@ -207,7 +209,7 @@ def _read_array(path: Path, options: ReadOptions) -> Iterator[tuple[Rows, float]
             raise InputError(
                 f"row {start + row + 1}: {roles[column]} is {values[row, column]:g}, {why}"
             )
-        labels = [] if columns.id is None else table[:, columns.id].tolist()
+        labels = list(map(tuple, table[:, columns.ids].tolist())) if columns.ids else []
         movers = np.array([ids[label] for label in labels]) if labels else None
         end = start + len(table)
         lines = range(start + 1, end + 1)

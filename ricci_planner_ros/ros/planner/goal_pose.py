@@ -154,8 +154,9 @@ class GoalPoseServer:
 
     def _act(self, pilot: Pilot, poses: np.ndarray | None) -> None:
         with self._lock:
-            # After a cancel its stop has been sent already.
-            if poses is not None and self._order is not None:
+            # After a cancel its stop has been sent already. After a newer goal, only a stop holds.
+            is_wanted = self._order is self._taken or (self._order is not None and poses is STOP)
+            if poses is not None and is_wanted:
                 self._answer_due = time.monotonic() + ANSWER_TIME if len(poses) else math.inf
                 self._send(poses)
         if not pilot.navigator.active:

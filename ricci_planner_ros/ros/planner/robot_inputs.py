@@ -124,6 +124,8 @@ class RobotInputs:
             self._context.poses.report()  # The poses that led here must come first.
             waiting = self._scans.setdefault(scan.sensor, deque(maxlen=WAITING_SCANS))
             misplaced = self._context.paused or "storey" in self._planner.suspensions
+            # The last word of a silent localiser places obstacles well enough, but proves nothing.
+            misplaced |= self._context.poses.at(scan.time) is None
             waiting.append((scan, self._woke_up and not misplaced))
             self._enqueue(partial(self._learn_scan, waiting, scan.time))
 
