@@ -53,6 +53,13 @@ class Navigator:
     def active(self) -> bool:
         return self.state in (Outcome.DRIVING, Outcome.WAITING)
 
+    def is_stalled(self, now: float) -> bool:
+        """Whether it stands at the end of what is proven, and the laser proves no more."""
+        exploring = (
+            self.state is Outcome.DRIVING and self.plan is not None and not self.plan.certified
+        )
+        return exploring and now - self._anchored > LASER_PATIENCE
+
     def update(
         self,
         now: float,

@@ -75,10 +75,11 @@ class Pilot:
         if self._errand and not self._errand.active:
             self._errand, self._waiting_since = None, now
         elif not self._errand:
-            waiting = driver.state is Outcome.WAITING
+            waiting = driver.state is Outcome.WAITING or driver.is_stalled(now)
             self._waiting_since = min(self._waiting_since, now) if waiting else math.inf
             if has_laser and now - self._waiting_since > STUCK_AFTER:
-                poses = self._recover(now, here, located=not doubt)
+                move = self._recover(now, here, located=not doubt)
+                poses = poses if move is None else move
         if poses is None and driver.state is Outcome.DRIVING and self._has_shifted(alignment, pose):
             poses = driver.remaining
         if poses is None or not len(poses):
@@ -118,6 +119,7 @@ class Pilot:
         if self._attempts >= MOST_ATTEMPTS or isinstance(navigator.refusal, Suspended):
             return None
         self._attempts += 1
+        navigator.end(Outcome.WAITING, navigator.reason)
         planner.clear_hits()
         planner.add_scan(scan, learn=False)
         scan = scan.moved(self._recorder.alignment(now) or Rigid())

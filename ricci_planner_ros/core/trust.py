@@ -18,7 +18,8 @@ class TrustSettings(Checked):
     )
     max_pose_stddev: float = setting(
         1.0,
-        "Nothing is learned while localisation reports a larger standard deviation of position.",
+        "Nothing is learned while localisation reports a larger standard deviation of position, "
+        "unless the scans fit a map.",
         "m", 0.001, 1000.0,
     )  # fmt: skip
     sure_pose_stddev: float | None = setting(
@@ -39,4 +40,4 @@ class TrustSettings(Checked):
     max_z: float | None = setting(None, "The same for higher poses.", "m", -1e4, 1e4)
 
     def sure_limit(self, robot_radius: float) -> float:
-        return self.sure_pose_stddev or 2 * robot_radius
+        return min(self.sure_pose_stddev or 2 * robot_radius, self.max_pose_stddev)

@@ -79,7 +79,7 @@ class PositionFeed:
             self._record(rows)
         else:
             limit = self._options.sure_limit(self._planner.settings.robot_radius)
-            unsure = _stddevs(rows) > min(limit, self._options.max_pose_stddev)
+            unsure = _stddevs(rows) > limit
             rows = self._less(rows, unsure, f"poses {UNSURE} (sure_pose_stddev)")
             self._add_tracks(rows) if self._is_track else self._add_samples(rows)
         self.extent.add(rows.xy[np.isfinite(rows.xy[:, 0])])

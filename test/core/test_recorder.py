@@ -122,13 +122,23 @@ def test_a_localiser_that_always_overstates_its_error_still_teaches():
     assert run.knows(SOUTH[0], SOUTH[-1]) and not run.recorder.held_back
 
 
-def test_a_map_confirms_an_unsure_pose_and_puts_it_right():
+@pytest.mark.parametrize("stddev", [0.6, 1.5])
+def test_a_map_confirms_an_unsure_pose_and_puts_it_right(stddev):
     run = Run(laser=True)
     run.planner.add_map(WORLD.free, learn=False)
-    run.drive(SOUTH, (0.1, 0.4), stddev=0.6)
-    assert not run.in_wall() and run.knows(SOUTH[0], SOUTH[-1])
+    run.drive(SOUTH, (0.1, 0.4), stddev=stddev)
+    assert not run.in_wall() and run.knows(SOUTH[2], SOUTH[-1])
     told = complex(*SOUTH[-1]) + 0.1 + 0.4j
     assert run.recorder.alignment(run.time).of_points(told) == pytest.approx(6.5 + 1.5j, abs=0.04)
+
+
+def test_the_fit_to_a_map_follows_a_localiser_that_slides_far_off():
+    run = Run(laser=True)
+    run.planner.add_map(WORLD.free, learn=False)
+    run.drive(SOUTH, 2 * DRIFT, stddev=1.0)
+    assert run.recorder.alignment(run.time).of_points(6.5 + 3.5j) == pytest.approx(
+        6.5 + 1.5j, abs=0.04
+    )
 
 
 def test_a_robot_whose_scans_go_through_the_map_is_lost():

@@ -84,7 +84,7 @@ class Recorder:
     @property
     def holding(self) -> str:
         """Why the latest poses or scan were held back, if they were."""
-        return OVER_LIMIT if self._stddev > self.trust.max_pose_stddev else self._learner.holding
+        return OVER_LIMIT if self._is_over_limit() else self._learner.holding
 
     def has_laser(self, now: float) -> bool:
         return self.scan is not None and abs(now - self.scan.time) < LASER_SILENCE
@@ -97,7 +97,7 @@ class Recorder:
         """Why the robot cannot drive by its pose, if it cannot."""
         if self.has_laser(now) and now - self._lost_since > LOST_AFTER:
             return f"the robot seems lost: {Verdict.CONTRADICTS_MAP.value}"
-        if self._stddev > self.trust.max_pose_stddev and self.alignment(now) is None:
+        if self._is_over_limit(now):
             return f"localisation is unsure by {self._stddev:.2f} m, over max_pose_stddev"
         return ""
 
@@ -130,7 +130,7 @@ class Recorder:
             self.jumps += 1
             self._correct(jump, time, whole=abs(jump) > self._stddev)
         self._latest = pose
-        if not learn or pose[STDDEV] > self.trust.max_pose_stddev:
+        if not learn or self._is_over_limit():
             self._learner.held_back[f"poses {OVER_LIMIT}"] += learn
             self.interrupt()
         elif self._kept is None or self._differ(self._kept, pose, STANDSTILL, LEAST_TURN):
@@ -149,7 +149,7 @@ class Recorder:
         if last and (turn := heading_jump(last, scan, self._radius)):
             self.jumps += 1
             self._correct(complex(math.inf), scan.time, turn * LEVER * self._radius > self._stddev)
-        if learn and self._stddev > self.trust.max_pose_stddev:
+        if learn and self._is_over_limit():
             self._learner.held_back[f"scans {OVER_LIMIT}"] += 1
             learn = False
         if learn and scan.is_news(self._learned_scans.get(scan.sensor), self._radius):
@@ -197,6 +197,11 @@ class Recorder:
     @property
     def _stddev(self) -> float:
         return self._latest[STDDEV] if self._latest else 0.0
+
+    def _is_over_limit(self, now: float | None = None) -> bool:
+        if not (self._latest and self._stddev > self.trust.max_pose_stddev):
+            return False
+        return self.alignment(self._latest[TIME] if now is None else now) is None
 
     def _note(self, report: ScanReport, scan: Scan) -> None:
         if isinstance(scan, Cloud):

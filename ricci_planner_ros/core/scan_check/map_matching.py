@@ -20,15 +20,16 @@ RANGE = 40.0  # of those beams
 CROP_SLACK = 10.0  # that the laser may move before the map's faces are gathered again
 ON_WALL = 0.4  # a hit this near a face lies on it
 THROUGH_WALL = 1.5  # a beam that goes on this far beyond a wall has pierced it
-NEAR_SHIFT, FURTHEST_SHIFT = 4.0, 8.0  # Beyond the first, only a good fit is believed.
+NEAR_SHIFT, FURTHEST_SHIFT = 4.0, 12.0  # Beyond the first, only a good, sole fit counts.
 CLOSE_ENOUGH = 0.12  # a smaller correction, within `CLOSE_RANGE`, is only the map's own coarseness
 CLOSE_RANGE = 10.0
 SCALES = (2.0, 2.0, 1.5, 1.0, 1.0, 0.6, 0.6, 0.4, 0.3, 0.25, 0.25)  # of the Cauchy weight, by round
 TRIAL_SHIFT = 2.0
-FAR_TRIALS = np.outer([4.0, 6.5], np.exp(2j * np.pi * np.arange(8) / 8)).reshape(-1, 4)
+FAR_TRIALS = np.outer([4.0, 6.5, 9.0], np.exp(2j * np.pi * np.arange(8) / 8)).reshape(-1, 4)
 
 TRIAL_TURN, FURTHEST_TURN = 0.25, 0.75  # rad
 PRIOR = 0.2  # beams' worth of pull towards the localiser's pose, for where the walls do not decide
+MISSES = 10  # scans that fit nowhere, after which the last correction is given up
 LEAST_HITS = 15
 BEYOND_DOUBT, GOOD, ENOUGH = 0.9, 0.8, 0.6  # shares of the hits that lie on walls
 FEW_PIERCED = 0.15  # share of the beams
@@ -51,7 +52,7 @@ class MapMatcher:
 
     def __init__(self, known: KnownMap, body_radius: float) -> None:
         self._known, self._radius = known, body_radius
-        self._last = Rigid()
+        self._last, self._misses = Rigid(), 0
         self._far_trials = cycle(FAR_TRIALS.tolist())  # a few for each scan, to bound its cost
         self._cropped: tuple[int, complex] = -1, 0j  # the map's revision, and round where
         self._faces = self._normals = NO_POINTS
@@ -72,11 +73,12 @@ class MapMatcher:
                 tree, scan.origin, hits, self._fit(tree, normals, scan.origin, hits, start)
             )
             is_better = found.on_walls >= (best or unmoved).on_walls
-            if is_better and found.holds and self._is_credible(found, scan.origin):
+            if is_better and found.holds and self._is_credible(found, unmoved, scan.origin):
                 best = found
             if best and (best.on_walls >= GOOD or number == 1):
                 break
-        self._last = best.correction if best else self._last
+        self._misses = 0 if best else self._misses + 1
+        self._last = best.correction if best else self._last if self._misses < MISSES else Rigid()
         if best and self._matters(best.correction, scan.origin):
             return best
         return best._replace(correction=Rigid()) if best else unmoved
@@ -84,10 +86,11 @@ class MapMatcher:
     def _starts(self, origin: complex) -> Iterator[Rigid]:
         yield self._last
         yield Rigid()
-        for turn in np.exp([1j * TRIAL_TURN, -1j * TRIAL_TURN]).tolist():
-            yield Rigid(turn, origin - turn * origin)
+        last, placed = self._last, self._last.of_points(origin)
+        for turn in (last.turn * np.exp([1j * TRIAL_TURN, -1j * TRIAL_TURN])).tolist():
+            yield Rigid(turn, placed - turn * origin)
         for way in (1, 1j, -1, -1j):
-            yield Rigid(1, way * TRIAL_SHIFT * self._radius)
+            yield Rigid(last.turn, last.shift + way * TRIAL_SHIFT * self._radius)
         for shift in next(self._far_trials):
             yield Rigid(1, shift * self._radius)
 
@@ -119,9 +122,9 @@ class MapMatcher:
         inside = self._known.occupied(origin + unit(rays)[beam] * stride * probe)
         return Match(correction, float(on_wall.mean()), len(distinct(beam[inside])) / len(hits))
 
-    def _is_credible(self, match: Match, origin: complex) -> bool:
+    def _is_credible(self, match: Match, unmoved: Match, origin: complex) -> bool:
         correction = match.correction
-        furthest = FURTHEST_SHIFT if match.on_walls >= GOOD else NEAR_SHIFT
+        furthest = FURTHEST_SHIFT if match.on_walls >= GOOD and not unmoved.holds else NEAR_SHIFT
         shift, turn = abs(correction.of_points(origin) - origin), abs(cmath.phase(correction.turn))
         return shift <= furthest * self._radius and turn <= FURTHEST_TURN
 

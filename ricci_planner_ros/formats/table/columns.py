@@ -95,11 +95,12 @@ def choose_columns(
         numeric.pop("z", None)  # An altitude from GPS wanders by more than a storey.
     elif "z" in numeric and not options.named_columns.keys() & {"x", "height"}:
         hints.check_floor_plane(values, numeric["x"], numeric["y"], numeric["z"])
-    scales = []
+    scales: list[float] = []
     for role, column in numeric.items():
         name = names[column] if names else ""
         is_length = role == "height" or (role in ("x", "y", "z") and not in_degrees)
         scale = _scale(name, units[column]) if is_length and names else 1.0
+        scale = scales[1] if role == "z" and scale == 1 else scale  # Few repeat the unit for it.
         scales.append(hints.seconds_per_unit(name, values[:, column]) if role == "time" else scale)
 
     words = [split_name(name)[0] for name in names]
