@@ -96,13 +96,13 @@ def aisles() -> Iterator[dict]:
     for number, x in enumerate(np.arange(5.25, 25, 3.5)):
         for offset in np.linspace(-0.8, 0.8, 5).repeat(3):
             xy = walk([(x + offset, 10), (x + offset, 40)][:: (-1) ** number], 0.1)
-            planner.add_track(xy, height=np.zeros(len(xy)), cost=0.1 * np.arange(len(xy)))
+            planner.add_track(xy, cost=0.1 * np.arange(len(xy)))
     lanes = {"prefer_traffic": True, "one_way": True}
-    everything = lanes | {"use_costs": True, "max_slope": 0.2}
+    everything = lanes | {"use_costs": True}
     for name, settings in {
         "off": {},
         "lanes": lanes,
-        "and costs and slope": everything,
+        "and costs": everything,
         "and require_return": everything | {"require_return": True},
     }.items():
         planner.configure(**settings)

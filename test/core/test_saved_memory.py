@@ -70,6 +70,16 @@ def test_unordered_samples_that_share_a_cell_are_kept_once_and_for_good(tmp_path
     assert planner.sample_count == Planner.load(tmp_path / "memory").sample_count == count
 
 
+@pytest.mark.parametrize("x", [0.05, 0.25, 4.45, 5.25, -7.35])
+def test_a_lane_along_the_edge_of_its_cells_survives_a_restart(tmp_path, x):
+    planner = tracked(*[[(x, 0), (x, 4)]] * 4)
+    planner.save(tmp_path / "memory")
+    loaded = Planner.load(tmp_path / "memory", one_way=True)
+    assert loaded.sample_count == planner.sample_count
+    with pytest.raises(PlanningError, match="one-way"):
+        loaded.plan((x, 3.5), (x, 0.5))
+
+
 def test_a_version_2_file_opens_whole():
     file = FIXTURE.with_name("memory-v2.npz")
     planner = Planner.load(file)

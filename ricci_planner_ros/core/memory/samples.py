@@ -18,6 +18,7 @@ NONE, UNORDERED, TRACKED, SCANNED = range(4)  # where a cell's disc came from
 SCANNED_STEPS = 100  # a scanned disc's radius is stored in hundredths of the robot's, rounded down
 WIDEST = 2.0  # robot radii; a larger disc counts as this large, which bounds every search
 LODGES_FROM = 0.2  # cells from its own cell's middle, and from the sample that is kept there
+INWARDS = 2e-6  # of an offset, which is a tenth of a micrometre for a small robot
 SPARE_TILES = 4096
 SAMPLES_PER_TILE = 16  # that a memory at both of its caps holds
 
@@ -148,7 +149,9 @@ class Samples:
     def visited(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Positions, radii and which are unordered, as `add_visited` takes them."""
         index = np.flatnonzero(self.radius.data[: self.tiles.count])
-        points = self.tiles.point_of(index) + self.offset.flat[index]
+        # Rounding must not carry a sample on its cell's very edge into the next cell.
+        offset = self.offset.flat[index].astype(complex) * (1 - INWARDS)
+        points = self.tiles.point_of(index) + offset
         return points, self.radius.flat[index], self.unordered.flat[index]
 
     def scanned_discs(self) -> tuple[np.ndarray, np.ndarray]:

@@ -21,7 +21,7 @@ PRECISION = {"travel": np.float16, "height": np.float64, "effort": np.float32}
 
 
 class Traffic:
-    """Sums for the cells that hold a sample. A table that is never fed takes no memory."""
+    """Sums for the cells that were driven. A table that is never fed takes no memory."""
 
     def __init__(self, samples: Samples) -> None:
         self.samples, self.tiles = samples, samples.tiles
@@ -52,7 +52,7 @@ class Traffic:
 
     def add(self, name: str, places: np.ndarray, rows: np.ndarray) -> None:
         index = self.tiles.index_of(places)
-        kept = self.samples.occupied(index)
+        kept = slot_of(index) > 0
         if not kept.any():
             return
         index, places, rows = index[kept], places[kept], rows[kept].astype(float)
