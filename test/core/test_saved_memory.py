@@ -66,6 +66,9 @@ def test_unordered_samples_that_share_a_cell_are_kept_once_and_for_good(tmp_path
     count = planner.sample_count
     assert count > len(np.unique(np.rint(places / 0.1), axis=0)) + 20
     planner.add_samples(places)
+    assert planner.sample_count == count
+    planner.add_track(walk([(0, 0), (2, 2), (2, 0), (0, 2)], 0.05))
+    count = planner.sample_count
     planner.save(tmp_path / "memory")
     assert planner.sample_count == Planner.load(tmp_path / "memory").sample_count == count
 

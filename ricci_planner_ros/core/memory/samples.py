@@ -17,6 +17,7 @@ NONE, UNORDERED, TRACKED, SCANNED = range(4)  # where a cell's disc came from
 
 SCANNED_STEPS = 100  # a scanned disc's radius is stored in hundredths of the robot's, rounded down
 WIDEST = 2.0  # robot radii; a larger disc counts as this large, which bounds every search
+LODGER = 2
 LODGES_FROM = 0.2  # cells from its own cell's middle, and from the sample that is kept there
 INWARDS = 2e-6  # of an offset, which is a tenth of a micrometre for a small robot
 SPARE_TILES = 4096
@@ -74,14 +75,24 @@ class Samples:
         self._keep_best(points, points, radius, unordered)
         self._lodge(np.append(points[unordered], held[0]), np.append(radius[unordered], held[1]))
 
+    def add_lodgers(self, points: np.ndarray, radius: np.ndarray) -> None:
+        """Put saved lodgers back, whatever has become of their own cells."""
+        self._keep_best(points, self._beside(points), radius, np.ones(len(points), bool))
+
+    def _beside(self, points: np.ndarray) -> np.ndarray:
+        """The lattice point of the nearest cell but each point's own."""
+        i, j = self.tiles.cell_of(points)
+        offset = points / self.tiles.pitch - (i + 1j * j)
+        along_x = np.abs(offset.real) >= np.abs(offset.imag)
+        way = np.where(along_x, np.sign(offset.real), 1j * np.sign(offset.imag))
+        return (i + 1j * j + way) * self.tiles.pitch
+
     def _lodge(self, points: np.ndarray, radius: np.ndarray) -> None:
         tiles, index = self.tiles, self.tiles.index_of(points)
         offset = (points - tiles.point_of(index)) / tiles.pitch
         rows = np.abs(offset - self.offset.flat[index] / tiles.pitch) >= LODGES_FROM
         rows = np.flatnonzero(rows & (np.abs(offset) >= LODGES_FROM) & self.unordered.flat[index])
-        along_x = np.abs(offset[rows].real) >= np.abs(offset[rows].imag)
-        way = np.where(along_x, np.sign(offset[rows].real), 1j * np.sign(offset[rows].imag))
-        homes = tiles.point_of(index[rows]) + way * tiles.pitch
+        homes = self._beside(points[rows])
         beside = tiles.index_of(homes)
         empty = (self.radius.flat[beside] == 0) & (slot_of(beside) > 0)
         rows = rows[empty][: max(self.max_samples - self.count, 0)]
@@ -144,15 +155,19 @@ class Samples:
     def lodgers(self, index: np.ndarray) -> np.ndarray:
         """Which cells hold a sample that lies in the cell beside them."""
         offset = self.offset.flat[index]
-        return np.maximum(np.abs(offset.real), np.abs(offset.imag)) > 0.501 * self.tiles.pitch
+        return np.maximum(np.abs(offset.real), np.abs(offset.imag)) > 0.500001 * self.tiles.pitch
 
     def visited(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Positions, radii and which are unordered, as `add_visited` takes them."""
+        """Positions, radii and kinds: 0 from a track, 1 unordered, and `LODGER`."""
         index = np.flatnonzero(self.radius.data[: self.tiles.count])
         # Rounding must not carry a sample on its cell's very edge into the next cell.
         offset = self.offset.flat[index].astype(complex) * (1 - INWARDS)
         points = self.tiles.point_of(index) + offset
-        return points, self.radius.flat[index], self.unordered.flat[index]
+        return (
+            points,
+            self.radius.flat[index],
+            np.where(self.lodgers(index), LODGER, self.unordered.flat[index]),
+        )
 
     def scanned_discs(self) -> tuple[np.ndarray, np.ndarray]:
         """Positions and radii, as `add_scanned` takes them."""

@@ -11,6 +11,7 @@ from ..geometry import NO_POINTS
 from ..shapes import Shape
 from .ingest import CHUNK
 from .known_map import Map
+from .samples import LODGER
 from .store import Store
 from .traffic import TRAFFIC_COLUMNS
 
@@ -31,10 +32,10 @@ class Snapshot:
     def of(
         cls, store: Store, frame: str, site: str, sources: frozenset[str], datum: Datum | None
     ) -> "Snapshot":
-        visited, radius, unordered = store.samples.visited()
+        visited, radius, kind = store.samples.visited()
         scanned, room = store.samples.scanned_discs()
         tables = {
-            "visited": (visited, np.column_stack([radius, unordered]).astype(np.float32)),
+            "visited": (visited, np.column_stack([radius, kind]).astype(np.float32)),
             "seen": (scanned, room[:, None]),
             "walls": store.walls.export(),
             **store.passes.export(),
@@ -50,10 +51,15 @@ class Snapshot:
         tables = {name: (p[kept[name]], v[kept[name]]) for name, (p, v) in self.tables.items()}
         return replace(self, tables=tables)
 
+    def _load_visited(self, store: Store, points: np.ndarray, rows: np.ndarray) -> None:
+        lodges = (rows[:, 1] == LODGER) & (self.robot_radius == store.body_radius)
+        store.samples.add_visited(points[~lodges], rows[~lodges, 0], rows[~lodges, 1] > 0)
+        store.samples.add_lodgers(points[lodges], rows[lodges, 0])
+
     def load_into(self, store: Store) -> None:
         """Add it all to a store. Every disc keeps its radius, whatever the new robot's."""
         loaders: dict[str, Callable[[np.ndarray, np.ndarray], None]] = {
-            "visited": lambda at, rows: store.samples.add_visited(at, rows[:, 0], rows[:, 1] > 0),
+            "visited": partial(self._load_visited, store),
             "seen": lambda at, rows: store.samples.add_scanned(at, rows[:, 0]),
             "walls": store.walls.add,
             "passes": partial(store.passes.add_cells, self.robot_radius / store.body_radius),
