@@ -12,6 +12,7 @@ from ..settings import Settings
 MAX_DROPPED = 2  # beams in a row without a return that their neighbours may vouch for
 WIDEST_POST, BEHIND_POST = math.radians(12), 2.5  # A shadow this wide is free for this many radii.
 WIDEST_GAP = 0.5  # robot radii between two beams, beyond which they prove nothing
+NEAR, EASED_BY = 3.0, 0.2  # robot radii; a door that the robot stands at needs less margin
 EDGE_SPACING = 0.25  # robot radii between the points that stand for the polygon's edge
 
 
@@ -88,7 +89,10 @@ class ScanPolygon:
             [hull[exposed], edge[(from_body >= radius) & (from_body < 2 * radius)]]
         )
         far = np.concatenate([edge[from_body >= 2 * radius], self.hits])
-        return room_between([(far, margin), (close, 0.0)], spacing, radius)
+        near = np.abs(far - self.scan.centre) < NEAR * radius
+        eased = max(margin - EASED_BY * radius, radius / 8)
+        outlines = [(far[~near], margin), (far[near], eased), (close, 0.0)]
+        return room_between(outlines, spacing, radius)
 
     def _wedge_of(self, rays: np.ndarray) -> np.ndarray:
         return self._bearings.searchsorted(np.angle(rays) % math.tau, side="right") - 1
