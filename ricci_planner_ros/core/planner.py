@@ -158,6 +158,12 @@ class Planner:
         if learn:
             ingest_map(self.model.store, free)
 
+    def borrow_floor(self, floor: Mask) -> None:
+        """Count the true cells as floor until the next call. They are never saved."""
+        left, right, bottom, top = floor.extent
+        from_xy([(left, bottom), (right, top)], "the floor's corners")
+        self.model.borrowed.floor = dataclasses.replace(floor, cells=floor.cells.copy())
+
     def set_obstacle(self, name: str, shape: Shape | Mask) -> None:
         """Place or move a `Disc`, a `Polygon`, or the true cells of a keep-out `Mask`."""
         if self.model.obstacles.place(name, shape_of(shape)):
@@ -225,6 +231,7 @@ class Planner:
         model, lowest = self._new_model(self.model.obstacles), self.intake.lowest
         with model.samples.uncapped():
             memory.load_into(model.store)
+        model.borrowed.floor = self.model.borrowed.floor
         self.model, self._previous, self.sources = model, None, set(memory.sources)
         self.intake, self._stood_at = ScanIntake(model.store), None
         self.intake.lowest, self.datum = lowest, memory.datum or self.datum

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -138,24 +139,31 @@ class MaskShape:
     """The true cells of a mask."""
 
     def __init__(self, mask: Mask) -> None:
-        self._mask = mask
-        cells = np.pad(mask.cells, 1)
+        self.mask = mask
+
+    @cached_property
+    def _edges(self) -> tuple[tuple[np.ndarray, complex], ...]:
+        """Where the sides between true and false cells start, and which way they run."""
+        cells = np.pad(self.mask.cells, 1)
         row, column = np.nonzero(cells[1:, 1:-1] != cells[:-1, 1:-1])
         level = column + 1j * row
         row, column = np.nonzero(cells[1:-1, 1:] != cells[1:-1, :-1])
-        self._edges = ((level, 1), (column + 1j * row, 1j))  # where they start, and which way
-        self.perimeter = (len(level) + len(row)) * mask.resolution
+        return (level, 1), (column + 1j * row, 1j)
+
+    @property
+    def perimeter(self) -> float:
+        return sum(len(starts) for starts, _ in self._edges) * self.mask.resolution
 
     def outline(self, spacing: float, ends: bool = False) -> np.ndarray:
         """The middles of pieces of each cell's side or, with `ends`, their ends: corners too."""
-        pieces = math.ceil(self._mask.resolution / spacing)
+        pieces = math.ceil(self.mask.resolution / spacing)
         shares = (np.arange(pieces + 1) if ends else np.arange(pieces) + 0.5) / pieces
         points = np.concatenate([(at[:, None] + way * shares).ravel() for at, way in self._edges])
         points = distinct(points) if ends else points
-        return complex(*self._mask.origin) + self._mask.resolution * points
+        return complex(*self.mask.origin) + self.mask.resolution * points
 
     def contains(self, points: np.ndarray) -> np.ndarray:
-        return self._mask.at(points.real, points.imag)
+        return self.mask.at(points.real, points.imag)
 
 
 Shape = Disc | Polygon | MaskShape

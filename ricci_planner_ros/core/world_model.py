@@ -8,6 +8,7 @@ from .freespace.clearance import ClearanceField
 from .freespace.discs import Discs
 from .geometry import within_box
 from .grid.tiles import Tiles, batches, cells_where, slot_of
+from .memory.borrowed import BorrowedFloor
 from .memory.store import Store
 from .metric.conformal import ConformalField
 from .metric.constraints import DirectionRules
@@ -31,13 +32,14 @@ class WorldModel:
 
         self.store = Store(self.tiles, settings.robot_radius, settings.max_samples)
         self.samples, self.traffic = self.store.samples, self.store.traffic
+        self.borrowed = BorrowedFloor(self.samples)
 
         self.blockers = Blockers(obstacles, self.store.walls, self.store.map)
-        self.discs = Discs(self.samples)
+        self.discs = Discs(self.samples, self.borrowed)
         self.clearance = ClearanceField(self.discs, self.blockers, self.margins)
 
         self.field = ConformalField(self.clearance, self.store.walls, self.margins)
-        self.density = Density(self.store.passes, self.samples)
+        self.density = Density(self.store.passes, self.samples, self.borrowed)
         randers = Randers(self.traffic, settings) if settings.directed else None
         rules = DirectionRules(randers, settings.one_way, settings.max_slope) if randers else None
         self.metric = FloorMetric(self.field, self.density, self.clearance, randers, rules)
@@ -58,14 +60,16 @@ class WorldModel:
     def refresh(self) -> None:
         """Rebuild what the changes since the last call can reach, and no more."""
         tiles, randers = self.tiles, self.metric.randers
-        if self._revision_built == self.store.revision and not self.obstacles.has_changes:
+        changes = self.obstacles.has_changes or self.borrowed.has_changes
+        if self._revision_built == self.store.revision and not changes:
             return
         self._revision_built = self.store.revision
         self.builds += 1
+        borrowed = self.borrowed.update()
         new = np.arange(self._tiles_built, tiles.count)
         self._tiles_built = tiles.count
 
-        learned = self.discs.update(self.samples.take_changes())
+        learned = self.discs.update(np.append(self.samples.take_changes(), borrowed))
         self.clearance.boundary.update(learned)
         walls, shaded = self.store.walls.take_changes()
         reach = self.samples.widest + self.margins.horizon + tiles.pitch

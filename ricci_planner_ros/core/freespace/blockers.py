@@ -31,4 +31,6 @@ class Blockers:
         if self._map.occupied(here)[0] or self._map.distance(here, reach)[0] <= reach:
             return "a wall of the map"
         remembered = (np.abs(self._walls.near(here, reach) - point) <= reach).any()
+        if mask := self._obstacles.mask_at(point, reach):
+            return f"an obstacle ({mask})"
         return "a remembered obstacle" if remembered else "an obstacle"

@@ -13,7 +13,8 @@ from ..grid.tiles import (
     outermost_cells,
     slot_of,
 )
-from ..memory.samples import NONE, SCANNED, TRACKED, UNORDERED, Samples
+from ..memory.borrowed import BorrowedFloor
+from ..memory.samples import BORROWED, NONE, SCANNED, TRACKED, UNORDERED, Samples
 from .outliers import Outliers
 
 TIE_BREAK = 0.001  # Of equal discs, a track's beats a scan's, and that an unordered sample's.
@@ -23,8 +24,8 @@ COVER_SLACK = 0.3  # cells beyond the widest radius in which a covering disc is 
 class Discs:
     """The one disc that each cell contributes to known ground."""
 
-    def __init__(self, samples: Samples) -> None:
-        self.samples, self.tiles = samples, samples.tiles
+    def __init__(self, samples: Samples, borrowed: BorrowedFloor) -> None:
+        self.samples, self.tiles, self._borrowed = samples, samples.tiles, borrowed
         self.source = self.tiles.cell_layer(np.uint8)
         self.outliers = Outliers(samples)
 
@@ -46,12 +47,15 @@ class Discs:
         """Each cell's disc: its centre's offset from the lattice point, and its radius or 0."""
         samples, source = self.samples, self.source.flat[index]
         scanned = source == SCANNED
-        visited = (source > NONE) & ~scanned
+        visited = (source > NONE) & (source < SCANNED)
         radius = np.minimum(samples.radius.flat[index], np.float32(samples.widest)) * visited
         radius += samples.scanned.flat[index] * np.float32(samples.scanned_step) * scanned
-        return samples.offset.flat[index] * visited + samples.scanned_offset.flat[
-            index
-        ] * scanned, radius
+        offset = samples.offset.flat[index] * visited + samples.scanned_offset.flat[index] * scanned
+        if self._borrowed.count:
+            borrowed = source == BORROWED
+            radius += self._borrowed.steps.flat[index] * np.float32(samples.scanned_step) * borrowed
+            offset += self._borrowed.offset.flat[index] * borrowed
+        return offset, radius
 
     def around(self, index: np.ndarray, offsets: Offsets) -> tuple[np.ndarray, np.ndarray]:
         """The discs at these offsets, with centres relative to each cell's lattice point."""
@@ -90,9 +94,10 @@ class Discs:
         if unordered.any():
             outlier = self.outliers.among(cells_where(slots, unordered))
             source[unordered] = np.where(outlier, NONE, UNORDERED)
-        scanned = samples.scanned.data[slots] * samples.scanned_step
+        scanned, borrowed = samples.scanned.data[slots], self._borrowed.steps.data[slots]
         rival = radius * np.where(source == TRACKED, 1 + TIE_BREAK, 1 - TIE_BREAK).astype(
             np.float32
         )
-        source[scanned > rival * (source != NONE)] = SCANNED
+        wider = np.maximum(scanned, borrowed) * samples.scanned_step > rival * (source != NONE)
+        source[wider] = np.where(borrowed >= scanned, BORROWED, SCANNED)[wider]
         return source

@@ -1,6 +1,7 @@
 """Turn places, tracks, scans and maps into samples."""
 
 import math
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -51,26 +52,43 @@ def ingest_floor(store: Store, polygon: ScanPolygon) -> None:
     points = polygon.lattice(store.tiles.pitch)
     points = points[store.samples.scanned.flat[store.tiles.index_of(points)] < SCANNED_STEPS]
     if len(points):
-        _add_discs(store, points, polygon.room(), LEAST_GAIN * store.body_radius)
+        discs = _widest_discs(points, polygon.room(), store.body_radius, store.tiles.pitch)
+        store.samples.add_scanned(*discs, LEAST_GAIN * store.body_radius)
 
 
 def ingest_map(store: Store, free: Mask) -> None:
     left, right, bottom, top = free.extent
     from_xy([(left, bottom), (right, top)], "a map's corners")
-    pitch, spacing = store.tiles.pitch, MAP_SPACING * store.body_radius
-    room = room_between(
-        [(MaskShape(free).outline(spacing, ends=True), 0.0)], spacing, store.body_radius
+    pitch = store.tiles.pitch
+    count = int((right - left) * (top - bottom) / pitch**2) // CHUNK + 1
+    strips = (
+        lattice_within(complex(first, bottom), complex(last, top), pitch)
+        for first, last in pairwise(np.linspace(left, right, count + 1))
     )
-    x = np.arange(math.ceil(left / pitch), right / pitch)
-    y = np.arange(math.ceil(bottom / pitch), top / pitch)
-    for strip in np.array_split(x, len(x) * len(y) // CHUNK + 1):
-        points = (strip[:, None] + 1j * y).ravel() * pitch
-        _add_discs(store, points[free.at(points.real, points.imag)], room, 0.0)
+    for discs in discs_on_floor(free, strips, store.body_radius, pitch):
+        store.samples.add_scanned(*discs)
 
 
-def _add_discs(store: Store, points: np.ndarray, measure: Room, least_gain: float) -> None:
+def lattice_within(low: complex, high: complex, pitch: float) -> np.ndarray:
+    x = np.arange(math.ceil(low.real / pitch), high.real / pitch)
+    y = np.arange(math.ceil(low.imag / pitch), high.imag / pitch)
+    return (x[:, None] + 1j * y).ravel() * pitch
+
+
+def discs_on_floor(
+    free: Mask, lattices: Iterable[np.ndarray], radius: float, pitch: float
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each batch of lattice points, the centres and radii of the discs that a mask proves."""
+    spacing = MAP_SPACING * radius
+    room = room_between([(MaskShape(free).outline(spacing, ends=True), 0.0)], spacing, radius)
+    for points in lattices:
+        yield _widest_discs(points[free.at(points.real, points.imag)], room, radius, pitch)
+
+
+def _widest_discs(
+    points: np.ndarray, measure: Room, radius: float, pitch: float
+) -> tuple[np.ndarray, np.ndarray]:
     """A disc at each free lattice point, moved within its cell if that makes it wider."""
-    radius, pitch = store.body_radius, store.tiles.pitch
     room, uphill = measure(points)
     # The move is shorter than the room, so it cannot cross an edge.
     tight = np.flatnonzero((room > pitch) & (room < radius))
@@ -79,7 +97,7 @@ def _add_discs(store: Store, points: np.ndarray, measure: Room, least_gain: floa
     )
     points[tight], room[tight] = points[tight] + offset, widest
     wide = room >= SMALLEST_SCANNED * radius
-    store.samples.add_scanned(points[wide], room[wide], least_gain)
+    return points[wide], room[wide]
 
 
 def _along(steps: np.ndarray, share: np.ndarray) -> np.ndarray:

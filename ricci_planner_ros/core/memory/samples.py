@@ -13,7 +13,7 @@ from ..errors import MemoryFullWarning
 from ..grid.tiles import Tiles, cells_of, cells_where, slot_of
 from ..grid.undo import UndoLog
 
-NONE, UNORDERED, TRACKED, SCANNED = range(4)  # where a cell's disc came from
+NONE, UNORDERED, TRACKED, SCANNED, BORROWED = range(5)  # where a cell's disc came from
 
 SCANNED_STEPS = 100  # a scanned disc's radius is stored in hundredths of the robot's, rounded down
 WIDEST = 2.0  # robot radii; a larger disc counts as this large, which bounds every search
@@ -127,7 +127,7 @@ class Samples:
 
     def add_scanned(self, points: np.ndarray, radius: np.ndarray, least_gain: float = 0.0) -> None:
         """Keep the widest free disc centred in each cell, if it beats what was seen before."""
-        steps = np.floor(np.minimum(radius, self._widest_allowed) / self.scanned_step + 1e-6)
+        steps = self.steps_of(radius)
         held = self.scanned.flat[self.tiles.index_of(points)]
         worthwhile = (steps >= held + least_gain / self.scanned_step) | (steps >= SCANNED_STEPS)
         chosen = np.flatnonzero((steps > held) & worthwhile)
@@ -141,6 +141,9 @@ class Samples:
         self._mark(index)
         self.scanned.flat[index] = steps[chosen]
         self.scanned_offset.flat[index] = points[chosen] - self.tiles.point_of(index)
+
+    def steps_of(self, radius: np.ndarray) -> np.ndarray:
+        return np.floor(np.minimum(radius, self._widest_allowed) / self.scanned_step + 1e-6)
 
     def roll_back(self, checkpoint: int) -> None:
         index = cells_of(self.undo.slots_since(checkpoint)).ravel()
@@ -204,15 +207,23 @@ class Samples:
         self.revision += bool(len(index))
 
     def _admit(self, points: np.ndarray, radius: float, spared: int) -> np.ndarray:
-        """Make room for samples in distinct cells, earliest first. Returns which ones fit.
+        """Make room for samples in distinct cells, earliest first. Returns which ones fit."""
+        new = ~self.occupied(self.tiles.index_of(points))
+        fits = ~new | (new.cumsum() <= self.max_samples - self.count)
+        fits = self.make_tiles(points, fits, radius, spared)
+        self.count += int(np.count_nonzero(fits & new))
+        return fits
+
+    def make_tiles(
+        self, points: np.ndarray, fits: np.ndarray, radius: float, spared: int
+    ) -> np.ndarray:
+        """Give tiles to the discs that fit so far. Returns which still do; the rest are declined.
 
         The outer `spared` cells of a disc get no tile: no path runs there, and a long track would
         pay a fifth more for them. Scanned discs get theirs, to be drawn whole.
         """
         tiles = self.tiles
         self.widest = max(self.widest, min(radius, self._widest_allowed))
-        new = ~self.occupied(tiles.index_of(points))
-        fits = ~new | (new.cumsum() <= self.max_samples - self.count)
         entering = np.flatnonzero(fits)
         reach = math.ceil(self.widest / tiles.pitch - 1e-3) - spared
         keys, first = tiles.keys_near(points[entering], reach)
@@ -229,7 +240,6 @@ class Samples:
         if len(keys):
             tiles.create(keys)
         fits[too_late:] &= tiles.has_tile(points[too_late:])
-        self.count += int(np.count_nonzero(fits & new))
         if not fits.all():
             self.decline(int(np.count_nonzero(~fits)))
         return fits

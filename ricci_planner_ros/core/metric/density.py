@@ -12,6 +12,7 @@ from scipy.ndimage import maximum_filter
 from ..arrays import distinct, ragged
 from ..grid.tiles import at_cells, batches, slot_of
 from ..grid.window import WIDEST_WINDOW, Window, widest_windows
+from ..memory.borrowed import BorrowedFloor
 from ..memory.passes import AXES, ROUTE_REACH, Passes, nearest_axis
 from ..memory.samples import Samples
 
@@ -41,8 +42,9 @@ class Density:
     with the passes taught nearby.
     """
 
-    def __init__(self, passes: Passes, samples: Samples) -> None:
+    def __init__(self, passes: Passes, samples: Samples, borrowed: BorrowedFloor) -> None:
         self._passes, self._samples, self.tiles = passes, samples, passes.tiles
+        self._borrowed = borrowed
         self._cells = samples.body_radius / self.tiles.pitch  # in a robot radius
         blur = min(round(2 * BANDWIDTH * self._cells), WIDEST_WINDOW.border // 2)
         self._reach = min(round(VALLEY_WITHIN * self._cells), WIDEST_WINDOW.border - blur)
@@ -134,9 +136,10 @@ class Density:
 
     def _cap(self, slots: np.ndarray) -> np.ndarray:
         samples, index = self._samples, Window(1).cells(self.tiles, slots)
+        discs = samples.scanned.flat[index] | self._borrowed.steps.flat[index]
         stood, seen = (
-            maximum_filter(layer.flat[index] > 0, (1, 3, 3))[:, 1:-1, 1:-1].reshape(len(slots), -1)
-            for layer in (samples.unordered, samples.scanned)
+            maximum_filter(cells, (1, 3, 3))[:, 1:-1, 1:-1].reshape(len(slots), -1)
+            for cells in (samples.unordered.flat[index], discs > 0)
         )
         premium = PREMIUMS[self._premium.data[slot_of(index[:, 1:-1, 1:-1])]].reshape(stood.shape)
         return np.where(stood, 1, np.where(seen, premium, np.inf))

@@ -1,17 +1,17 @@
 """All that blocks known ground just now."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..errors import InputError
 from ..geometry import NO_POINTS, within_box
-from ..grid.point_index import PointIndex
-from ..grid.tiles import Tiles
 from ..settings import Settings
 from ..shapes import MaskShape, Shape
 from .laser_hits import LaserHits
+from .mask_outline import MaskOutline
 
 OUTLINE_SPACING = 0.1  # robot radii; a corner can hide half of this between two points
-MOST_MASK_POINTS = 20_000_000  # of outline: 400 km for a robot of radius 0.2 m
 MOST_CHANGES = 256  # boxes that wait for a refresh
 
 
@@ -23,7 +23,7 @@ class ObstacleSet:
         self.hits = LaserHits(settings)
         self.shapes: dict[str, Shape] = {}
         self._outlines: dict[str, np.ndarray] = {}
-        self._masks: dict[str, PointIndex] = {}  # Their outlines are too long to search whole.
+        self._masks: dict[str, MaskOutline] = {}  # Their outlines are too long to search whole.
         self._changed: list[np.ndarray] = []
 
     def configure(self, settings: Settings) -> None:
@@ -32,37 +32,50 @@ class ObstacleSet:
     def place(self, name: str, shape: Shape) -> bool:
         """Returns whether anything changed."""
         spacing = OUTLINE_SPACING * self.settings.robot_radius
-        is_mask = isinstance(shape, MaskShape)
-        others = sum(
-            len(self._outlines[other]) for other in self.shapes.keys() - {name, *self._masks}
-        )
-        room = MOST_MASK_POINTS if is_mask else self.settings.max_obstacle_points - others
+        if isinstance(shape, MaskShape):
+            return self._place_mask(name, shape, spacing)
+        others = sum(len(outline) for other, outline in self._outlines.items() if other != name)
+        room = self.settings.max_obstacle_points - others
         if shape.perimeter / spacing > room or len(outline := shape.outline(spacing)) > room:
-            limit = (
-                f"the limit of {room * spacing:.0f} m"
-                if is_mask
-                else "is left under max_obstacle_points"
-            )
             raise InputError(
-                f"obstacle {name!r} has {shape.perimeter:.0f} m of outline, more than {limit}"
+                f"obstacle {name!r} has {shape.perimeter:.0f} m of outline, more than is left "
+                "under max_obstacle_points"
             )
-        if name in self.shapes and np.array_equal(outline, self._outlines[name]):
+        if name in self._outlines and np.array_equal(outline, self._outlines[name]):
             return False
         self.remove(name)
-        if len(outline):
-            self.shapes[name], self._outlines[name] = shape, outline
-            self._note(outline)
-            if is_mask:
-                self._masks[name] = PointIndex(Tiles(self.settings.lattice_pitch), outline)
+        self.shapes[name], self._outlines[name] = shape, outline
+        self._note(outline)
         return True
 
     def remove(self, name: str) -> np.ndarray:
         """Returns its outline."""
-        self._masks.pop(name, None)
-        outline = self._outlines.pop(name, NO_POINTS)
-        if self.shapes.pop(name, None):
+        self.shapes.pop(name, None)
+        mask = self._masks.pop(name, None)
+        outline = mask.index.points if mask else self._outlines.pop(name, NO_POINTS)
+        if len(outline):
             self._note(outline)
         return outline
+
+    def _place_mask(self, name: str, shape: MaskShape, spacing: float) -> bool:
+        mask = replace(shape.mask, cells=shape.mask.cells.copy())  # The caller may reuse its array.
+        outline = self._masks.get(name) or MaskOutline(name, self.settings.lattice_pitch, spacing)
+        boxes = outline.follow(mask)
+        if name not in self._masks:
+            self.remove(name)
+        self.shapes[name], self._masks[name] = MaskShape(mask), outline
+        for box in boxes:
+            self._note(box)
+        return bool(boxes)
+
+    def mask_at(self, point: complex, reach: float) -> str:
+        """The name of a mask that is within `reach` of a point, if there is one."""
+        here = np.array([point])
+        for name, outline in self._masks.items():
+            touches = (np.abs(outline.index.near(here, reach) - point) <= reach).any()
+            if touches or self.shapes[name].contains(here)[0]:
+                return name
+        return ""
 
     def near(
         self, points: np.ndarray, distance: float, hits: np.ndarray | None = None
@@ -74,10 +87,8 @@ class ObstacleSet:
         hits = self.hits.points() if hits is None else hits
         if not len(points) or not (len(hits) or self.shapes):
             return NO_POINTS
-        small = (outline for name, outline in self._outlines.items() if name not in self._masks)
-        every = np.concatenate(
-            [hits, *small, *(m.near(points, distance) for m in self._masks.values())]
-        )
+        masks = (mask.index.near(points, distance) for mask in self._masks.values())
+        every = np.concatenate([hits, *self._outlines.values(), *masks])
         return every[within_box(every, points, distance)]
 
     def contain(self, points: np.ndarray) -> np.ndarray:

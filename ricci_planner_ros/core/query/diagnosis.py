@@ -34,12 +34,12 @@ def off_ground(
     if to_obstacle < margins.required + margins.padding:
         what = model.blockers.name_at(point, to_obstacle + GRAZE * margins.body_radius)
         return blocked(f"{name} is {to_obstacle:.2f} m from {what}, too close for the robot")
-    if not model.samples.count:
+    if not (count := model.samples.count + model.borrowed.count):
         return unknown("there are no samples yet: drive the robot, or give it samples")
     hubs = np.abs(model.coarse.hub - point)
     if np.isnan(hubs).all():
         return unknown(
-            f"none of the {model.samples.count} samples proves a clearance of "
+            f"none of the {count} samples proves a clearance of "
             f"{margins.required:.2f} m: they are too few, or were left by something smaller"
         )
     slots = model.tiles.ring(model.coarse.slot[[np.nanargmin(hubs)]])
