@@ -72,7 +72,7 @@ def placement(
 def node(
     context: LaunchContext,
     executable: str,
-    role: Mapping[str, bool] | None = None,
+    role: Mapping[str, bool | str] | None = None,
     name: str | None = None,
 ) -> Node:
     given = context.launch_configurations
