@@ -36,15 +36,6 @@ setup(
     extras_require={
         **EXTRAS,
         "all": [package for extra in EXTRAS.values() for package in extra],
-        "test": ["pytest"],  # This is how colcon knows to run pytest.
-    },
-    entry_points={
-        "console_scripts": [
-            f"planner_node = {NAME}.ros.planner_node:main",
-            f"controller_node = {NAME}.ros.controller_node:main",
-            f"ricci-planner = {NAME}.cli.main:main",
-            f"ricci-world = {NAME}.sim.make_world:main",
-            f"sim_node = {NAME}.ros.sim_node:main",
-        ]
+        "test": ["pytest"],
     },
 )

@@ -21,7 +21,7 @@
 
     # Planning. -1 derives a length from robot_radius.
     min_clearance: -1.0  # m; 0.95 radii. Ask for more room here.
-    tolerance: -1.0  # m; 1.25 radii
+    tolerance: -1.0  # m; 1.25 radii, and under Nav2 at least 0.5
     max_planning_time: 5.0  # s
     allow_unknown: false  # true: advance over unproven ground as the laser confirms it
 

@@ -16,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        distro: [humble, jazzy, kilted]
+        distro: [humble, jazzy, kilted, lyrical]
     defaults:
       run:
         shell: bash
@@ -37,4 +37,5 @@ jobs:
         run: |
           source install/setup.bash
           python3 -c "import launch_ros, nav2_msgs, tf2_ros"  # Else their tests would skip.
+          test -f install/ricci_planner_ros/lib/libricci_planner_plugin.so  # Likewise.
           colcon test --event-handlers console_direct+ --return-code-on-test-failure

@@ -24,7 +24,8 @@ class Settings(Checked):
     )  # fmt: skip
     tolerance: float | None = setting(
         None,
-        "How far from a goal off proven ground the path may end. Unset: 1.25 robot radii.",
+        "How far from a goal off proven ground the path may end. Unset: 1.25 robot radii, and "
+        "under Nav2 at least 0.5 m.",
         "m", 0.0, 20.0,
     )  # fmt: skip
     max_planning_time: float = setting(

@@ -2,11 +2,13 @@
 
 import gc
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.parameter import Parameter
 
 from ..core.errors import RicciError
 from ..core.settings import Settings
@@ -28,8 +30,9 @@ SWITCH_INTERVAL = 0.001  # s that the worker may keep the executor from acknowle
 class PlannerNode(LifecycleNode):
     """Its actions and services last as long as it does; all else, while it is configured."""
 
-    def __init__(self) -> None:
-        super().__init__("ricci_planner")
+    def __init__(self, overrides: list[Parameter] | None = None, serves: bool = True) -> None:
+        """Unless it `serves`, Nav2's actions, services and bond are left to planner_server."""
+        super().__init__("ricci_planner", parameter_overrides=overrides)
         self._session: Session | None = None
         self._failure = ""
         self._settings = Parameters(self, *GROUPS, on_change=self._retune)
@@ -37,17 +40,24 @@ class PlannerNode(LifecycleNode):
         self._fix_role()
         about = ParameterDescriptor(description="The planner ids to answer to.", read_only=True)
         self.declare_parameter("planner_plugins", ["GridBased"], about)
-        self._heartbeat = Heartbeat(self, role.use_goal_pose, self._busy_for)
+        self._heartbeat = Heartbeat(self, role.use_goal_pose, self._busy_for) if serves else None
         self._actions = [
             PlanningAction(self, role, through_poses, lambda: self._session)
             for through_poses in (False, True)
+            if serves
         ]
-        Services(self, role, lambda: self._session)
+        Services(self, role, lambda: self._session, serves)
         self._survive_bad_transitions()
         if role.autostart:
-            if self.trigger_configure() != SUCCESS:
-                raise RicciError(self._failure)
+            self.configure()
             self.trigger_activate()
+
+    def configure(self) -> Session:
+        """Raises RicciError, with the reason, if that fails."""
+        self.trigger_configure()
+        if self._session is None:
+            raise RicciError(self._failure)
+        return self._session
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
         try:
@@ -62,11 +72,13 @@ class PlannerNode(LifecycleNode):
     def on_activate(self, state: Any) -> TransitionCallbackReturn:
         assert self._session is not None
         self._session.context.active = True
-        self._heartbeat.start()
+        if self._heartbeat:
+            self._heartbeat.start()
         return SUCCESS
 
     def on_deactivate(self, state: Any) -> TransitionCallbackReturn:
-        self._heartbeat.stop()
+        if self._heartbeat:
+            self._heartbeat.stop()
         for action in self._actions:
             action.withdraw_all()
         if session := self._session:
@@ -120,14 +132,19 @@ class PlannerNode(LifecycleNode):
         if not (session := self._session):
             return
         if isinstance(settings, Settings):
-            session.context.worker.post(lambda: session.context.planner.configure(**vars(settings)))
+            changes = vars(self._role.planning(settings))
+            session.context.worker.post(lambda: session.context.planner.configure(**changes))
         elif isinstance(settings, OperationSettings):
             session.context.operation = settings
         elif isinstance(settings, TrustSettings):
             session.context.recorder.trust = settings
 
 
-def main(args: list[str] | None = None) -> int:
+def run_planner(make_node: Callable[[], PlannerNode], args: list[str] | None) -> int:
     sys.setswitchinterval(SWITCH_INTERVAL)
     gc.freeze()  # A full collection need not walk everything that was imported.
-    return run(PlannerNode, args)
+    return run(make_node, args)
+
+
+def main(args: list[str] | None = None) -> int:
+    return run_planner(PlannerNode, args)

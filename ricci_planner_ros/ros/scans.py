@@ -65,8 +65,8 @@ class ScanSource:
         self._frames: set[str] = set()  # of the lasers that the parameters have placed
         self._waiting: deque[tuple[str, Any, float]] = deque(maxlen=MOST_WAITING)
         topics = {
-            **dict.fromkeys(_names(settings.scan_topics if lasers else ""), LaserScan),
-            **dict.fromkeys(_names(cloud_topics), PointCloud2),
+            **dict.fromkeys(topic_names(settings.scan_topics if lasers else ""), LaserScan),
+            **dict.fromkeys(topic_names(cloud_topics), PointCloud2),
         }
         self.unheard = {topic for topic, kind in topics.items() if kind is LaserScan}
         if lasers and not self.unheard:
@@ -157,5 +157,5 @@ class ScanSource:
         return Mounting(np.array([at.x, at.y, at.z]), turn.as_matrix())
 
 
-def _names(topics: str) -> list[str]:
+def topic_names(topics: str) -> list[str]:
     return topics.replace(",", " ").split()

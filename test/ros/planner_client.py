@@ -2,7 +2,7 @@
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseArray, PoseStamped, PoseWithCovarianceStamped
+from geometry_msgs.msg import PoseArray, PoseStamped, PoseWithCovarianceStamped, TransformStamped
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
@@ -10,6 +10,7 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
+from tf2_msgs.msg import TFMessage
 
 from ricci_planner_ros.ros import messages
 
@@ -19,6 +20,14 @@ CORNER = [(0, 0), (1, 0), (2, 0), (3, 0), (4, 0), (4, 1), (4, 2), (4, 3)]
 def stamped(x, y, yaw=0.0, frame="map", time=0.0):
     header = Header(frame_id=frame, stamp=messages.to_stamp(time))
     return PoseStamped(header=header, pose=messages.to_pose(x, y, yaw))
+
+
+def link(parent, child, x=0.0, yaw=0.0, time=0.0):
+    moved = TransformStamped(
+        header=stamped(0, 0, frame=parent, time=time).header, child_frame_id=child
+    )
+    moved.transform.translation.x, moved.transform.rotation = float(x), messages.to_quaternion(yaw)
+    return TFMessage(transforms=[moved])
 
 
 def as_stamped(place):

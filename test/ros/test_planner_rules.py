@@ -9,9 +9,14 @@ import pytest
 
 pytest.importorskip("rclpy")
 
-from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, TransformStamped
+from geometry_msgs.msg import (
+    PolygonStamped,
+    PoseStamped,
+    PoseWithCovarianceStamped,
+)
+from nav2_msgs.msg import CostmapFilterInfo
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
-from planner_client import CORNER, Client, floor, stamped
+from planner_client import CORNER, Client, floor, link, stamped
 from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan, PointCloud2, PointField
@@ -20,7 +25,7 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ricci_planner_ros import Planner
-from ricci_planner_ros.ros.messages import LATCHED, read_path, to_quaternion, to_stamp
+from ricci_planner_ros.ros.messages import LATCHED, read_path, to_stamp
 from ricci_planner_ros.ros.parameter_file import without
 from ricci_planner_ros.ros.parameters import Parameters
 from ricci_planner_ros.ros.planner.heartbeat import Heartbeat
@@ -43,14 +48,6 @@ def bin_at(x, y=0.0, ns="", **fields):
     )
     marker.scale.x = marker.scale.y = 0.3
     return marker
-
-
-def link(parent, child, x=0.0, yaw=0.0, time=0.0):
-    moved = TransformStamped(
-        header=stamped(0, 0, frame=parent, time=time).header, child_frame_id=child
-    )
-    moved.transform.translation.x, moved.transform.rotation = float(x), to_quaternion(yaw)
-    return TFMessage(transforms=[moved])
 
 
 def mask_in(frame, x, y):
@@ -237,3 +234,27 @@ def test_an_argument_overrules_a_section_for_one_node(graph, tmp_path, rest):
     copy.unlink()
     assert int(client.diagnostics()["samples"]) > 50
     assert is_open(client) != bool(rest)
+
+
+def test_a_mask_that_a_filter_info_names_is_obeyed_unless_it_is_a_speed_zone(graph):
+    client = Client(graph, track=CORNER, keepout_info_topics="zones")
+    infos = graph.publisher(CostmapFilterInfo, "zones", LATCHED)
+    for kind, topic in ((1, "slow"), (0, "shut")):
+        infos.publish(CostmapFilterInfo(type=kind, filter_mask_topic=topic))
+        masks = graph.publisher(OccupancyGrid, topic, LATCHED, listeners=1 - kind)
+        assert is_open(client)
+        masks.publish(mask_in("map", 1.5, -0.25))
+        client.diagnostics(fresh=2)
+    client.refuses(*ENDS, code=208, says="keep-out mask on shut")
+
+
+def test_in_nav2s_place_it_has_nav2s_tolerance_costmap_and_footprint(graph):
+    client = Client(graph, track=CORNER, use_goal_pose=False)
+    assert client.set("path_spacing", 0.04).successful
+    assert np.allclose(client.path((3, 0.45), (0, 0))[-1, :2], (3, 0), atol=0.1)
+    grids = graph.record(OccupancyGrid, "global_costmap/costmap", LATCHED)
+    bodies = graph.record(PolygonStamped, "global_costmap/published_footprint")
+    client.drive([(2, 0)])
+    graph.until(lambda: grids and bodies)
+    assert 0 <= max(grids[-1].data) <= 100
+    assert np.allclose([math.dist((p.x, p.y), (2, 0)) for p in bodies[-1].polygon.points], 0.2)

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -15,38 +14,16 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from ...core import errors
-from ...core.geometry import from_xy
-from ...core.plan import Plan, with_yaw
 from ..distros import goals_of, set_error
-from ..transforms import TransformError
 from .context import public_name
 from .lazy_path import lazy_path
+from .routes import UNKNOWN, InvalidPlanner, Route, plan_route, refusal
 from .session import Session
 from .settings import RoleSettings
 
 RESULT_TIMEOUT = 10  # s; every status message lists all the goals of this long
 NO_VIAPOINTS_GIVEN = 309
-WITHDRAWN = 200, "the request was cancelled"
-
-
-class InvalidPlanner(errors.RicciError):
-    pass
-
-
-# The first match wins. Nav2 tries its recoveries after 200, 207 and 208, so those must not
-# stand for anything that a recovery cannot mend. ComputePathThroughPoses adds 100.
-CODES: tuple[tuple[type[Exception], int], ...] = (
-    (InvalidPlanner, 201),
-    (TransformError, 202),
-    (errors.InputError, 202),
-    (errors.StartUnknown, 203),
-    (errors.GoalUnknown, 204),
-    (errors.StartBlocked, 205),
-    (errors.GoalBlocked, 206),
-    (errors.PlanningTimeout, 207),
-    (errors.NoRoute, 208),
-    (Exception, 200),
-)
+WITHDRAWN = UNKNOWN, "the request was cancelled"
 
 
 @dataclass(eq=False)
@@ -106,10 +83,10 @@ class PlanningAction:
         if len(self._tickets) > 1:
             displaced = self._tickets.pop()
             displaced.withdrawn.set()
-            displaced.answer.set_result((200, "a newer goal took this one's place"))
+            displaced.answer.set_result((UNKNOWN, "a newer goal took this one's place"))
         ticket = _Ticket(Future(executor=self._node.executor))
         self._tickets.append(ticket)
-        code, message = 200, "the planner was cleaned up"
+        code, message = UNKNOWN, "the planner was cleaned up"
         if session and not handle.is_cancel_requested:
             session.context.poses.report()  # A fast robot may have outrun its learned track.
             try:
@@ -139,52 +116,28 @@ class PlanningAction:
         if not goals_of(request):
             return NO_VIAPOINTS_GIVEN, "the request has no poses to go through"
         try:
-            legs, goal_yaw = self._plan(session, request, ticket.withdrawn.is_set)
-        except errors.PlanningCancelled as error:
-            return 200, str(error)
+            route = self._plan(session, request, ticket.withdrawn.is_set)
         except Exception as error:  # Even a fault must reach the client with a code and a reason.
-            message = f"{error}{_unproven_hint(session, error)}"
-            context.note_planning(began, message)
-            context.log.warning(f"Refused: {message}")
-            return next(code for kind, code in CODES if isinstance(error, kind)), message
-        points = [legs[0].points]
-        for leg in legs[1:]:
-            points.append(leg.points[int(np.allclose(leg.points[0], points[-1][-1:], 0, 1e-6)) :])
-            points = [part for part in points if len(part)]
+            return refusal(session, error, began)
         if ticket.withdrawn.is_set():
             return WITHDRAWN
-        result.path = lazy_path(with_yaw(np.vstack(points), goal_yaw), context.header())
+        result.path = lazy_path(route.poses, context.header())
         result.planning_time = Duration(seconds=time.monotonic() - began).to_msg()
         context.note_planning(began)
-        context.worker.post(lambda: session.visualization.show_plan(result.path, legs))
+        context.worker.post(lambda: session.visualization.show_plan(result.path, route.legs))
         return 0, ""
 
-    def _plan(
-        self, session: Session, request: Any, withdrawn: Callable[[], bool]
-    ) -> tuple[list[Plan], float]:
+    def _plan(self, session: Session, request: Any, withdrawn: Callable[[], bool]) -> Route:
         context = session.context
         names = list(self._node.get_parameter("planner_plugins").value)
         if request.planner_id and request.planner_id not in names:
             raise InvalidPlanner(f"planner_id is {request.planner_id!r}, not one of {names}")
         goals = [context.poses.to_global(goal, "the goal") for goal in goals_of(request)]
         if request.use_start:
-            start = context.poses.to_global(request.start, "the start")[:2]
+            start = context.poses.to_global(request.start, "the start")
         else:
             start = context.aligned(context.poses.current(to_drive=False))
-        legs: list[Plan] = []
-        for goal in goals:
-            measured = not (legs or request.use_start) and context.pose_is_trusted
-            legs.append(session.plan(start, goal[:2], measured, withdrawn))
-            start = tuple(legs[-1].points[-1])
+        route = plan_route(session, start, goals, not request.use_start, withdrawn)
         if not request.use_start:
-            context.recorder.follow(from_xy(np.vstack([leg.points for leg in legs])))
-        return legs, goals[-1][2]
-
-
-def _unproven_hint(session: Session, error: Exception) -> str:
-    is_gap = (
-        isinstance(error, errors.StartUnknown | errors.GoalUnknown) or type(error) is errors.NoRoute
-    )
-    if not is_gap or session.context.operation.return_unproven_paths:
-        return ""
-    return " (the actions return an unproven path only with return_unproven_paths as well)"
+            context.follow(route.poses)
+        return route

@@ -7,14 +7,16 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+import numpy as np
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from std_msgs.msg import Header
 
-from ...core.geometry import Rigid
+from ...core.geometry import Rigid, from_xy
 from ...core.planner import Planner
 from ...core.recording.recorder import Recorder
 from ...core.trust import TrustSettings
+from ..messages import Pose2D
 from ..parameters import Parameters
 from ..poses import PoseSettings, PoseSource, RobotPose
 from .settings import OperationSettings, RoleSettings, SourceSettings
@@ -51,10 +53,14 @@ class Context:
     def pose_is_trusted(self) -> bool:
         return not (self.paused or self.recorder.doubt(self.poses.now()))
 
-    def aligned(self, pose: RobotPose) -> tuple[float, float]:
+    def aligned(self, pose: RobotPose) -> Pose2D:
         """Where the robot is by its scans, if they match a map, or else by its localiser."""
         alignment = self.recorder.alignment(self.poses.now()) or Rigid()
-        return alignment.of_pose(pose.planar)[:2]
+        return alignment.of_pose(pose.planar)
+
+    def follow(self, poses: np.ndarray) -> None:
+        """The robot is about to drive these (n, 3) poses."""
+        self.recorder.follow(from_xy(poses[:, :2]))
 
     def header(self) -> Header:
         stamp = self.node.get_clock().now().to_msg()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from nav2_msgs.msg import CostmapFilterInfo
 from nav_msgs.msg import OccupancyGrid
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -13,10 +14,13 @@ from ...core.geometry import from_xy, pair, to_xy
 from ...core.recording.recorder import CLOCK_RESET
 from ...core.shapes import Disc, Mask, Polygon
 from ..messages import LATCHED, seconds
+from ..scans import topic_names
 from .context import Context
 from .placing import mask_of, place
+from .settings import SourceSettings
 
 KEEP_OUT = 100  # Nav2 reads lower values of a mask as preferences
+KEEPOUT_FILTER = 0  # its type in a CostmapFilterInfo
 UNIT_SQUARE = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j]) / 2
 MASK = "the keep-out mask"
 
@@ -27,13 +31,20 @@ class ObstacleInput:
     One that cannot be placed stops all planning, and is tried again until it can be, or goes.
     """
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, sources: SourceSettings) -> None:
         self._context, self._planner = context, context.planner
         self._deadlines: dict[tuple[str, int], float] = {}  # s; inf for a marker with no lifetime
+        self._markers: dict[tuple[str, int], Marker] = {}
+        self._mask_topics: set[str] = set()
         self._unplaced: dict[str, Callable[[], Disc | Polygon | Mask]] = {}
         self._now = -math.inf  # s
-        context.subscribe_queued(MarkerArray, "obstacles", self._take, 100)
-        context.subscribe_latest(OccupancyGrid, "keepout_filter_mask", self._keep_out, LATCHED)
+        context.subscribe_queued(MarkerArray, "obstacles", self.take, 100)
+        self._obey_mask("keepout_filter_mask", MASK)
+        for topic in topic_names(sources.keepout_info_topics):
+            context.subscribe(CostmapFilterInfo, topic, self._take_filter_info, LATCHED)
+
+    def lasting_markers(self) -> list[Marker]:
+        return [self._markers[key] for key, due in self._deadlines.items() if due == math.inf]
 
     def expire(self) -> None:
         before, now = self._now, self._context.poses.now()
@@ -46,7 +57,7 @@ class ObstacleInput:
         for name, shape in list(self._unplaced.items()):
             self._place(name, shape)
 
-    def _take(self, message: MarkerArray) -> None:
+    def take(self, message: MarkerArray) -> None:
         self.expire()
         for marker in message.markers:
             key = marker.ns, marker.id
@@ -56,10 +67,26 @@ class ObstacleInput:
                 self._remove([key])
             else:
                 self._deadlines[key] = self._now + (seconds(marker.lifetime) or math.inf)
+                self._markers[key] = marker
                 self._place(_name(key), partial(self._shape, marker, _name(key)))
 
-    def _keep_out(self, grid: OccupancyGrid) -> None:
-        self._place(MASK, partial(mask_of, self._context.poses, grid, KEEP_OUT, MASK))
+    def _take_filter_info(self, info: CostmapFilterInfo) -> None:
+        if info.type != KEEPOUT_FILTER:
+            return
+        name = f"{MASK} on {info.filter_mask_topic}"
+        try:
+            self._obey_mask(info.filter_mask_topic, name)
+        except RuntimeError as error:
+            self._context.suspend(name, f"{name} cannot be obeyed: {error}")
+
+    def _obey_mask(self, topic: str, name: str) -> None:
+        def keep_out(grid: OccupancyGrid) -> None:
+            self._place(name, partial(mask_of, self._context.poses, grid, KEEP_OUT, name))
+
+        topic = self._context.node.resolve_topic_name(topic)
+        if topic not in self._mask_topics:
+            self._mask_topics.add(topic)
+            self._context.subscribe_latest(OccupancyGrid, topic, keep_out, LATCHED)
 
     def _place(self, name: str, shape: Callable[[], Disc | Polygon | Mask]) -> None:
         try:
@@ -92,6 +119,7 @@ class ObstacleInput:
     def _remove(self, keys: list[tuple[str, int]]) -> None:
         for key in keys:
             self._deadlines.pop(key, None)
+            self._markers.pop(key, None)
             self._planner.remove_obstacle(_name(key))
             self._settle(_name(key))
 

@@ -30,7 +30,7 @@ UNCONFIGURED = "the node is not configured"
 
 class Services:
     def __init__(
-        self, node: Node, role: RoleSettings, session: Callable[[], Session | None]
+        self, node: Node, role: RoleSettings, session: Callable[[], Session | None], for_nav2: bool
     ) -> None:
         self._session = session
         serve = functools.partial(node.create_service, callback_group=ReentrantCallbackGroup())
@@ -39,7 +39,8 @@ class Services:
             (ClearEntireCostmap, "global_costmap/clear_entirely_global_costmap", self._clear),
             (GetCostmap, "global_costmap/get_costmap", self._get_costmap),
         ):
-            serve(kind, public_name(role, name), callback)
+            if for_nav2:
+                serve(kind, public_name(role, name), callback)
         serve(SetBool, "~/collect", self._collect)
         serve(Trigger, "~/cancel_goal", self._cancel_goal)
         for name, command in COMMANDS.items():
@@ -103,7 +104,7 @@ def _invalid(session: Session, request: Any) -> list[int]:
     xy = [(stamped.pose.position.x, stamped.pose.position.y) for stamped in request.path.poses]
     path = place(context.poses, request.path.header, from_xy(xy, "the path"), "the path")
     robot = context.poses.latest()
-    from_robot = np.abs(path - (complex(*context.aligned(robot)) if robot else np.inf))
+    from_robot = np.abs(path - (complex(*context.aligned(robot)[:2]) if robot else np.inf))
     first = int(from_robot.argmin())
     ahead = to_xy(path[first:][arc_lengths(path[first:]) <= lookahead_of(request)])
     invalid = first + planner.invalid_points(ahead, need_proof=not session.returns_unproven)

@@ -27,7 +27,7 @@ from .goal_pose import GoalPoseServer
 from .obstacles import ObstacleInput
 from .robot_inputs import RobotInputs
 from .sample_inputs import SampleInputs
-from .settings import SourceSettings
+from .settings import RoleSettings, SourceSettings
 from .storage import Storage
 from .visualization import Visualization
 
@@ -37,7 +37,7 @@ UPKEEP_PERIOD = 1.0  # s of wall time
 class Session:
     def __init__(self, node: Node, parameters: Parameters) -> None:
         warnings.simplefilter("ignore", MemoryFullWarning)  # `_upkeep` logs it instead.
-        planner = Planner(**vars(parameters.get(Settings)))
+        planner = Planner(**vars(parameters.get(RoleSettings).planning(parameters.get(Settings))))
         self.context = context = Context(node, parameters, planner)
         self._locks = ExitStack()
         try:
@@ -45,7 +45,7 @@ class Session:
             self.inputs = RobotInputs(context, parameters)
             SampleInputs(context, parameters.get(SourceSettings))
             self.visualization = Visualization(context)
-            self._obstacles = ObstacleInput(context)
+            self.obstacles = ObstacleInput(context, parameters.get(SourceSettings))
             drives = context.role.use_goal_pose
             self._goal_pose = GoalPoseServer(context, self.visualization) if drives else None
         except Exception:
@@ -71,7 +71,7 @@ class Session:
         """Plan on what is built. Only a request that would be refused waits for queued samples."""
         planner, worker = self.context.planner, self.context.worker
         deadline = time.monotonic() + planner.settings.max_planning_time
-        self._obstacles.expire()
+        self.obstacles.expire()
         self.inputs.check()
         while True:
             try:
@@ -105,7 +105,7 @@ class Session:
 
     def _upkeep(self) -> None:
         context, samples = self.context, self.context.planner.model.samples
-        self._obstacles.expire()
+        self.obstacles.expire()
         self.inputs.check()
         context.planner.refresh()
         self.storage.save_if_due()
@@ -121,7 +121,9 @@ class Session:
         context = self.context
         pose, matched = context.poses.latest(), context.recorder.alignment(context.poses.now())
         return (
-            f"{math.dist(context.aligned(pose), pose.planar[:2]):.2f}" if pose and matched else ""
+            f"{math.dist(context.aligned(pose)[:2], pose.planar[:2]):.2f}"
+            if pose and matched
+            else ""
         )
 
     def _status(self) -> DiagnosticStatus:

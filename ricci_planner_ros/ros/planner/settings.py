@@ -1,6 +1,6 @@
 """The settings that only the planner node has."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...core.errors import InputError
 from ...core.schema import Checked, setting
@@ -9,6 +9,8 @@ from ...core.shapes import Disc, Polygon
 from ...core.trust import TrustSettings
 from ..poses import PoseSettings
 from ..scans import LaserSettings
+
+NAV2_TOLERANCE = 0.5  # m, as NavFn has it
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,12 @@ class RoleSettings(Checked):
     beside_nav2: bool = setting(
         False, "Serve under the node's own name, so that Nav2's planner_server can run as well."
     )
+
+    def planning(self, settings: Settings) -> Settings:
+        """Nav2 gives up a drive, with no recovery, if a goal is refused as occupied."""
+        if self.use_goal_pose or settings.tolerance is not None:
+            return settings
+        return replace(settings, tolerance=max(settings.goal_tolerance, NAV2_TOLERANCE))
 
 
 @dataclass(frozen=True)
@@ -56,6 +64,11 @@ class SourceSettings(Checked):
     cloud_topics: str = setting(
         "cloud", "The PointCloud2 topics that show obstacles, with commas between."
     )
+    keepout_info_topics: str = setting(
+        "keepout_costmap_filter_info, costmap_filter_info",
+        "Nav2's CostmapFilterInfo topics, with commas between. Each keep-out mask that they name "
+        "is obeyed, as keepout_filter_mask is.",
+    )
     odometry_is_global: bool = setting(
         False,
         "Plan on a saved memory although global_frame is fixed to odometry. Only for a simulator, "
@@ -73,7 +86,7 @@ class OperationSettings(Checked):
     )
     return_unproven_paths: bool = setting(
         False,
-        "With allow_unknown, let the actions return paths that may cross walls. A Path cannot say "
+        "With allow_unknown, let Nav2 have paths that may cross walls. A Path cannot say "
         "that it is unproven, so its follower must avoid obstacles by itself.",
     )
     region_to_forget: str = setting(

@@ -3,7 +3,7 @@
 import array
 
 import numpy as np
-from geometry_msgs.msg import Point
+from geometry_msgs.msg import Point, Point32, PolygonStamped
 from nav2_msgs.msg import Costmap
 from nav_msgs.msg import OccupancyGrid, Path
 from sensor_msgs.msg import PointCloud2, PointField
@@ -13,13 +13,16 @@ from visualization_msgs.msg import Marker
 from ...core.geometry import from_xy
 from ...core.metric.conformal import CONTRAST
 from ...core.plan import Plan
+from ...core.shapes import Disc
 from ...views import Picture, field_picture, lanes
-from ..messages import LATCHED, to_pose
+from ..messages import LATCHED, to_pose, to_stamp
+from ..poses import RobotPose
 from .context import Context, public_name
 
 MAX_SIDE = 512  # pixels
 MAX_POINTS = 50_000
 MAX_ARROWS = 2000
+BODY_CORNERS = 16
 HIGHEST_FREE, INSCRIBED, LETHAL, UNKNOWN = 252, 253, 254, 255  # Nav2's costs
 ORANGE, BLUE = (1.0, 0.5, 0.0), (0.1, 0.4, 0.9)
 
@@ -32,10 +35,14 @@ class Visualization:
         self._plan = context.publisher(Path, public_name(context.role, "plan"), 1)
         self._unproven = context.publisher(Marker, "~/unproven", LATCHED)
         costmap_topic = public_name(context.role, "global_costmap/costmap_raw")
+        self._footprint = context.publisher(
+            PolygonStamped, public_name(context.role, "global_costmap/published_footprint"), LATCHED
+        )
         self._views = [
             (context.publisher(kind, topic, LATCHED), draw)
             for kind, topic, draw in (
                 (OccupancyGrid, "~/field", self._field),
+                (OccupancyGrid, public_name(context.role, "global_costmap/costmap"), self._field),
                 (Costmap, costmap_topic, self.costmap),
                 (PointCloud2, "~/known_samples", self._samples),
                 (Marker, "~/lanes", self._lanes),
@@ -47,6 +54,9 @@ class Visualization:
     def show_plan(self, path: Path, legs: list[Plan]) -> None:
         if self._plan.get_subscription_count():
             self._plan.publish(path)
+        self.show_unproven(legs)
+
+    def show_unproven(self, legs: list[Plan]) -> None:
         stretches = [
             from_xy(leg.points[first : last + 1]) for leg in legs for first, last in leg.unproven
         ]
@@ -56,6 +66,8 @@ class Visualization:
         self._was_unproven = bool(stretches)
 
     def update(self) -> None:
+        if self._footprint.get_subscription_count() and (pose := self._context.poses.latest()):
+            self._footprint.publish(self._body_at(pose))
         version = self._planner.revision, self._planner.model.builds
         for publisher, draw in self._views:
             if publisher.get_subscription_count() and self._shown.get(publisher.topic) != version:
@@ -70,6 +82,15 @@ class Visualization:
         about.size_y, about.size_x = costs.shape
         about.resolution, about.origin = picture.resolution, to_pose(*picture.origin)
         return message
+
+    def _body_at(self, pose: RobotPose) -> PolygonStamped:
+        """Nav2 takes it back to the robot's frame by the transform at its stamp."""
+        body = PolygonStamped(header=self._context.header())
+        body.header.stamp = to_stamp(pose.time)
+        disc = Disc(pose.planar[:2], self._planner.settings.robot_radius)
+        corners = disc.outline(disc.perimeter / BODY_CORNERS).tolist()
+        body.polygon.points = [Point32(x=corner.real, y=corner.imag) for corner in corners]
+        return body
 
     def _costs(self) -> tuple[Picture, np.ndarray]:
         picture = field_picture(self._planner, MAX_SIDE)

@@ -1,0 +1,72 @@
+"""A request of Nav2's, as a route through its goals or as an error code."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core import errors
+from ...core.plan import Plan, with_yaw
+from ..messages import Pose2D
+from ..transforms import TransformError
+from .session import Session
+
+UNKNOWN, NO_VALID_PATH = 200, 208
+
+
+class InvalidPlanner(errors.RicciError):
+    pass
+
+
+# The first match wins. Nav2 tries its recoveries after 200, 207 and 208, so those must not
+# stand for anything that a recovery cannot mend. ComputePathThroughPoses adds 100.
+CODES: tuple[tuple[type[Exception], int], ...] = (
+    (InvalidPlanner, 201),
+    (TransformError, 202),
+    (errors.InputError, 202),
+    (errors.StartUnknown, 203),
+    (errors.GoalUnknown, 204),
+    (errors.StartBlocked, 205),
+    (errors.GoalBlocked, 206),
+    (errors.PlanningTimeout, 207),
+    (errors.NoRoute, NO_VALID_PATH),
+    (Exception, UNKNOWN),
+)
+
+
+class Route(NamedTuple):
+    poses: np.ndarray  # (n, 3) x, y and yaw
+    legs: list[Plan]
+
+
+def plan_route(
+    session: Session,
+    start: Pose2D,
+    goals: Sequence[Pose2D],
+    at_robot: bool,
+    withdrawn: Callable[[], bool],
+) -> Route:
+    """Each leg starts where the last one ended."""
+    legs: list[Plan] = []
+    points, here = np.empty((0, 2)), start[:2]
+    for goal in goals:
+        measured = at_robot and not legs and session.context.pose_is_trusted
+        legs.append(leg := session.plan(here, goal[:2], measured, withdrawn))
+        repeats = len(points) and np.allclose(leg.points[0], points[-1], 0, 1e-6)
+        points, here = np.vstack([points, leg.points[int(repeats) :]]), tuple(leg.points[-1])
+    return Route(with_yaw(points, goals[-1][2]), legs)
+
+
+def refusal(session: Session, error: Exception, began: float) -> tuple[int, str]:
+    """Log a failure, and return Nav2's code for it and the reason."""
+    if isinstance(error, errors.PlanningCancelled):
+        return UNKNOWN, str(error)
+    is_gap = (
+        isinstance(error, errors.StartUnknown | errors.GoalUnknown) or type(error) is errors.NoRoute
+    )
+    message = str(error)
+    if is_gap and not session.context.operation.return_unproven_paths:
+        message += " (Nav2 is given an unproven path only with return_unproven_paths as well)"
+    session.context.note_planning(began, message)
+    session.context.log.warning(f"Refused: {message}")
+    return next(code for kind, code in CODES if isinstance(error, kind)), message

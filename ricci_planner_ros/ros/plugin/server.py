@@ -1,0 +1,82 @@
+"""Take in the plugin's costmap, and answer its requests."""
+
+import time
+
+import numpy as np
+from geometry_msgs.msg import Point, Pose, Quaternion
+
+from ...core import errors
+from ...core.shapes import Mask
+from ..messages import Pose2D, read_pose
+from ..planner.routes import NO_VALID_PATH, plan_route, refusal
+from ..planner.session import Session
+from .link import KNOWN, LETHAL, Frame, Kind, Link
+
+COSTMAP = "the costmap"
+
+
+class PluginServer:
+    """The link's thread calls `take_costmap` and `take_request`, and the worker does the work."""
+
+    def __init__(self, session: Session, link: Link) -> None:
+        self._session, self._context, self._link = session, session.context, link
+        self._planner = session.context.planner
+        self._costmap: Frame | None = None
+        self._request: Frame | None = None
+        self._driven = np.empty((0, 3))  # the poses that the robot was last given
+        self._planner.suspensions[COSTMAP] = "the costmap has not been updated yet"
+
+    def take_costmap(self, frame: Frame) -> None:
+        self._costmap = frame
+        self._context.worker.post(self._use_costmap)
+
+    def take_request(self, frame: Frame) -> None:
+        self._request = frame
+        if len(frame.numbers):
+            self._context.worker.post(lambda: self._answer(frame))
+
+    def _use_costmap(self) -> None:
+        assert self._costmap is not None
+        x, y, resolution, columns, rows = self._costmap.numbers.tolist()
+        cells = np.frombuffer(self._costmap.data, np.uint8).reshape(int(rows), int(columns))
+        try:
+            self._planner.set_obstacle(COSTMAP, Mask(cells >= LETHAL, resolution, (x, y)))
+            # Lethal cells that were seen stay floor, so that a passer-by changes only obstacles.
+            self._planner.borrow_floor(Mask(cells & KNOWN > 0, resolution, (x, y)))
+        except errors.InputError as error:
+            self._context.suspend(COSTMAP, f"{COSTMAP} cannot be obeyed: {error}")
+        else:
+            self._context.suspend(COSTMAP, "")
+            self._planner.refresh()
+
+    def _answer(self, request: Frame) -> None:
+        began, at_robot = time.monotonic(), bool(request.numbers[0])
+        try:
+            stops = [_pose_of(*row) for row in request.numbers[1:].reshape(-1, 7).tolist()]
+            route = plan_route(
+                self._session, stops[0], stops[1:], at_robot, lambda: self._request is not request
+            )
+        except Exception as error:  # Even a fault must reach the client with a code and a reason.
+            code, message = refusal(self._session, error, began)
+            if at_robot and isinstance(error, errors.StartBlocked):
+                code = NO_VALID_PATH  # Clearing the costmap or backing up can mend it.
+            if code == NO_VALID_PATH:  # Nav2's recovery clears its own sightings, but not ours.
+                self._planner.clear_hits()
+            self._link.send(Kind.ANSWER, [code], message.encode(), request.id)
+            return
+        self._link.send(Kind.ANSWER, np.append(0, route.poses), identity=request.id)
+        self._context.note_planning(began)
+        self._note_driven(route.poses, at_robot)
+        self._session.visualization.show_unproven(route.legs)
+
+    def _note_driven(self, poses: np.ndarray, at_robot: bool) -> None:
+        """Nav2 asks for a route through several poses leg by leg."""
+        continues = len(self._driven) and np.allclose(poses[0, :2], self._driven[-1, :2], 0, 0.01)
+        if at_robot or continues:
+            self._driven = poses if at_robot else np.vstack([self._driven, poses])
+            self._context.follow(self._driven)
+
+
+def _pose_of(x: float, y: float, z: float, *turn: float) -> Pose2D:
+    orientation = Quaternion(**dict(zip("xyzw", turn, strict=True)))
+    return read_pose(Pose(position=Point(x=x, y=y, z=z), orientation=orientation))
