@@ -101,13 +101,13 @@ def test_refusals_have_nav2s_codes_and_tolerance_is_nav2s(start):
     cells[20:60, 60:100] |= LETHAL
     host.costmap(cells)
     for stops, code in {
-        (WEST, (4, 2)): 206,
+        (WEST, (4, 2)): 208,
         ((4, 2), WEST): 205,
         (WEST, (20, 2)): 204,
         ((20, 2), WEST): 203,
     }.items():
         assert host.ask(*stops)[0] == code
-    assert host.ask((4, 2), WEST, at_robot=True)[0] == 208  # which Nav2 tries to recover from
+    assert host.ask((4, 2), WEST, at_robot=True)[0] == 208  # Nav2 tries to recover from this.
     assert np.linalg.norm(host.ask(WEST, (3.15, 2))[1][-1, :2] - (3.15, 2)) <= 0.5
     assert distance_to(host.ask(WEST, (4, 3.5), EAST)[1][:, :2], [(4, 3.5)]) < 0.01
     assert host.tell(Kind.REQUEST, [0] * 15).startswith("202 |the pose has no valid orientation")
@@ -151,7 +151,7 @@ def test_a_killed_planner_comes_back_with_the_rules_that_it_was_given(graph, sta
     code, poses, _ = host.ask(WEST, EAST)
     assert code == 0 and distance_to(poses[:, :2], [(4, 2)]) >= 0.69
     assert host.child != first and "signal 9; starting it again" in host.log
-    assert host.ask(WEST, (3.5, 2))[0] == 206
+    assert host.ask(WEST, (3.55, 2))[0] == 206
 
 
 @pytest.mark.parametrize("killed", [False, True])

@@ -58,8 +58,8 @@ class PluginServer:
             )
         except Exception as error:  # Even a fault must reach the client with a code and a reason.
             code, message = refusal(self._session, error, began)
-            if at_robot and isinstance(error, errors.StartBlocked):
-                code = NO_VALID_PATH  # Clearing the costmap or backing up can mend it.
+            if self._may_pass(error, at_robot, complex(*request.numbers[-7:-5])):
+                code = NO_VALID_PATH
             if code == NO_VALID_PATH:  # Nav2's recovery clears its own sightings, but not ours.
                 self._planner.clear_hits()
             self._link.send(Kind.ANSWER, [code], message.encode(), request.id)
@@ -68,6 +68,14 @@ class PluginServer:
         self._context.note_planning(began)
         self._note_driven(route.poses, at_robot)
         self._session.visualization.show_unproven(route.legs)
+
+    def _may_pass(self, error: Exception, at_robot: bool, goal: complex) -> bool:
+        """Whether clearing the costmap or backing up could free an end that is blocked."""
+        if not isinstance(error, errors.GoalBlocked):
+            return at_robot and isinstance(error, errors.StartBlocked)
+        model, place = self._planner.model, np.array([goal])
+        placed = (shape for name, shape in model.obstacles.shapes.items() if name != COSTMAP)
+        return not (model.store.map.occupied(place) or any(s.contains(place) for s in placed))
 
     def _note_driven(self, poses: np.ndarray, at_robot: bool) -> None:
         """Nav2 asks for a route through several poses leg by leg."""
