@@ -22,7 +22,7 @@ setup(
     maintainer_email=MANIFEST.find("maintainer").get("email"),
     license=MANIFEST.findtext("license"),
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed"], f"{NAME}.sim": ["*.sdf"]},
+    package_data={NAME: ["py.typed"], f"{NAME}.sim": ["models/*.sdf"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -36,6 +36,7 @@ setup(
     extras_require={
         **EXTRAS,
         "all": [package for extra in EXTRAS.values() for package in extra],
+        "ompl": ["ompl>=2"],  # for one benchmark; it has no wheel for many platforms
         "test": ["pytest"],
     },
 )

@@ -1,4 +1,4 @@
-"""Draw the figures of docs/method.md into out/."""
+"""Draw the figures of docs/method.md and docs/bodies.md into out/."""
 
 from typing import Any
 
@@ -8,8 +8,10 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Circle
 
 from ricci_planner_ros import Planner
-from ricci_planner_ros.cli.pictures import FIELD, PATH, REMEMBERED, SAMPLE, density_pixels
-from ricci_planner_ros.sim import worlds
+from ricci_planner_ros.cli.pictures import FIELD, PATH, REMEMBERED, SAMPLE, density_pixels, route
+from ricci_planner_ros.core.memory.known_map import Map
+from ricci_planner_ros.sim import scenes, worlds
+from ricci_planner_ros.sim.bodies import ROBOTS
 from ricci_planner_ros.sim.ground_truth import walk
 from ricci_planner_ros.sim.localisation import ErrorModel, wandering_error
 from ricci_planner_ros.views import field_picture
@@ -48,6 +50,15 @@ def proof() -> None:
     figure.savefig(OUT / "proof.png", dpi=100)
 
 
+def bay() -> None:
+    world, start, goal = scenes.yard(), (1.2, 0.9, 0.0), (3.0, 2.8, -np.pi / 2)
+    planner = Planner(**ROBOTS["car"], allow_reversing=True)
+    planner.add_map(world.free)
+    canvas = route(planner, start, goal, planner.plan(start, goal), Map.of_floor(world.free))
+    canvas.add_legend()
+    canvas.figure.savefig(OUT / "bay.png", dpi=80)
+
+
 def evidence() -> None:
     figure, row = panels(
         "80 passes, 15 cm off", "Their density, and the path", "With a laser: remembered walls"
@@ -72,4 +83,5 @@ def evidence() -> None:
 if __name__ == "__main__":
     OUT.mkdir(exist_ok=True)
     proof()
+    bay()
     evidence()

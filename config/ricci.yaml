@@ -3,8 +3,11 @@
 # name or namespace; each node ignores what it does not know.
 /**:
   ros__parameters:
-    # The true body, in metres; the inscribed circle if it is not round. There is no default.
+    # The true body, in metres: one of these two. There is no default.
     # robot_radius: 0.2
+    # footprint: "[[-0.2, -0.2], [0.6, -0.2], [0.6, 0.2], [-0.2, 0.2]]"
+    minimum_turning_radius: 0.0  # m; 0 turns on the spot
+    allow_reversing: false
 
     # Frames and poses.
     global_frame: map  # odom works with no localisation, but nothing is then saved

@@ -16,7 +16,7 @@ from launch_ros.actions import Node
 
 SHARE = get_package_share_path("ricci_planner_ros")
 ARGUMENTS = {
-    "world": ("home", "home, maze, or an SDF file made by ricci-world"),
+    "world": ("home", "home, maze, yard, or an SDF file made by ricci-world"),
     "gui": ("true", "Show Gazebo's window"),
     "ricci_params_file": (str(SHARE / "config" / "gazebo.yaml"), "This package's parameters"),
 }

@@ -10,7 +10,10 @@ ROOT = Path(__file__).parents[1]
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", *(f"docs/{n}.md" for n in ("library", "laser", "direction", "controller"))],
+    [
+        "README.md",
+        *(f"docs/{n}.md" for n in ("library", "laser", "direction", "controller", "bodies")),
+    ],
 )
 def test_examples_print_what_their_comments_say(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

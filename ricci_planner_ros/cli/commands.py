@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..core.body_settings import BodySettings
 from ..core.errors import InputError, PlanningError
 from ..core.memory.known_map import Map
 from ..core.plan import Plan
@@ -69,11 +70,15 @@ def _version_of(path: Path) -> tuple[int, int] | None:
 
 def _open_memory(arguments: Namespace) -> tuple[Planner, list[Path]]:
     output, settings = arguments.output, given(arguments, Settings)
-    radius = settings.pop("robot_radius", None)
+    body = {name: settings.pop(name) for name in ("robot_radius", "footprint") if name in settings}
     planner = load_memory(output, arguments, **settings)
-    if radius not in (None, planner.settings.robot_radius):
+    ours, theirs = planner.settings, BodySettings(**body) if body else planner.settings
+    if (ours.robot_radius, ours.footprint) != (theirs.robot_radius, theirs.footprint):
+        shape = (
+            f"footprint {ours.footprint}" if ours.footprint else f"radius {ours.robot_radius:g} m"
+        )
         raise InputError(
-            f"{output} is for a robot of radius {planner.settings.robot_radius:g} m; use "
+            f"{output} is for a robot of {shape}; use "
             "--source-radius for another robot's track, or learn it into a new memory to convert it"
         )
     return planner, [path for path in arguments.files if path.resolve() != output.resolve()]
@@ -84,11 +89,13 @@ def plan(arguments: Namespace) -> None:
     check_format(arguments.plot)
     check_format(arguments.animate, animated=True)
     backdrop = _backdrop(arguments)
-    planner, learned = read_inputs(arguments)
     start, goal = arguments.start, arguments.goal
+    if not {len(start), len(goal)} <= {2, 3}:
+        raise InputError("--start and --goal each take X Y, or X Y YAW")
+    planner, learned = read_inputs(arguments)
     projection = _projection(planner) if arguments.lat_lon else None
     if projection:
-        start, goal = projection.to_metres([start, goal]).tolist()
+        start[:2], goal[:2] = projection.to_metres([start[:2], goal[:2]]).tolist()
     steps: list[tuple[str, np.ndarray]] = []
     try:
         path = planner.plan(
@@ -101,17 +108,15 @@ def plan(arguments: Namespace) -> None:
             pictures.refusal(planner, start, goal, refusal, backdrop).finish(arguments.plot)
         remarks = [remark for lesson in learned.values() for remark in lesson.left_out]
         datum = None if projection else planner.datum
-        if datum and math.dist(start, (datum.latitude, datum.longitude)) < 1:
+        if datum and math.dist(start[:2], (datum.latitude, datum.longitude)) < 1:
             remarks.append("if the start and the goal are in degrees, add --lat-lon")
         if _track_would_help(arguments, learned, start, goal):
             remarks.append("if the rows are in driving order, --track gives a path")
         raise type(refusal)("; ".join([str(refusal), *remarks]), refusal.gap) from refusal
     say_left_out(learned)
     degrees = projection.to_degrees(path.points) if projection else None
-    if arguments.output and degrees is None:
-        np.savetxt(arguments.output, path.points, "%.6f", ",", header="x,y", comments="")
-    elif arguments.output and degrees is not None:
-        np.savetxt(arguments.output, degrees, "%.9f", ",", header="latitude,longitude", comments="")
+    if arguments.output:
+        _write_path(arguments.output, path, degrees)
     if arguments.plot:
         pictures.route(planner, start, goal, path, backdrop).finish(arguments.plot)
     if arguments.animate:
@@ -124,6 +129,15 @@ def plan(arguments: Namespace) -> None:
         )
     else:
         report(_plan_in_words(path, planner.settings, goal))
+
+
+def _write_path(file: Path, path: Plan, degrees: np.ndarray | None) -> None:
+    rows, digits, names = (
+        (path.points, 6, "x,y") if degrees is None else (degrees, 9, "latitude,longitude")
+    )
+    if path.yaws is not None:
+        rows, names = np.column_stack([rows, path.yaws]), f"{names},yaw"
+    np.savetxt(file, rows, f"%.{digits}f", ",", header=names, comments="")
 
 
 def _projection(planner: Planner) -> Projection:
@@ -152,6 +166,7 @@ def _track_would_help(
 def _plan_as_json(path: Plan) -> dict[str, object]:
     return {
         "points": path.points.tolist(),
+        "headings": path.headings.tolist(),
         "length": path.length,
         "clearance": path.clearance,
         "certified": bool(path.certified),
@@ -171,7 +186,7 @@ def _plan_in_words(path: Plan, settings: Settings, goal: list[float]) -> str:
             " to ".join(_place(path.points[end]) for end in ends) for ends in path.unproven
         )
         words += f"NOT certified: unproven from {', and from '.join(stretches)}"
-    if (short := np.hypot(*(path.points[-1] - goal))) >= 0.005:
+    if (short := np.hypot(*(path.points[-1] - goal[:2]))) >= 0.005:
         words += f"; it ends {short:.2f} m from the goal"
     if settings.directed:
         words += (

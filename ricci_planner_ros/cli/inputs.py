@@ -40,8 +40,10 @@ def open_planner(
     if memory:
         others = [path for path in files if path != memory]
         return load_memory(memory, arguments, **settings), others
-    if "robot_radius" not in settings:
-        raise InputError("give the radius of the robot's body in metres, with --robot-radius")
+    if not settings.keys() & {"robot_radius", "footprint"}:
+        raise InputError(
+            "give the radius of the robot's body in metres, with --robot-radius, or its --footprint"
+        )
     return Planner(**settings), list(files)
 
 

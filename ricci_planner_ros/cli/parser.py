@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ..core.errors import InputError
-from ..core.schema import REQUIRED, describe
+from ..core.schema import describe
 from ..core.settings import Settings
 from ..formats.options import ReadOptions
 
 # The settings that change what is stored, and so matter to `learn`.
 LEARNING = (
-    "robot_radius", "max_samples", "scan_range", "scan_margin", "scan_inf_is_free", "hit_lifetime",
+    "robot_radius", "footprint", "minimum_turning_radius", "max_samples", "scan_range",
+    "scan_margin", "scan_inf_is_free", "hit_lifetime",
 )  # fmt: skip
 METAVARS = {"m": "METRES", "s": "SECONDS", "m/s": "M/S", "samples": "COUNT", "points": "COUNT"}
 
@@ -44,16 +45,22 @@ def make_parser() -> argparse.ArgumentParser:
         plan.add_argument(
             f"--{end}",
             type=float,
-            nargs=2,
+            nargs="+",
             required=True,
-            metavar=("X", "Y"),
-            help="In metres, or see --lat-lon.",
+            metavar=("X Y", "YAW"),
+            help="In metres, or see --lat-lon; then the heading in radians, if it matters.",
         )
     plan.add_argument(
         "--lat-lon", action="store_true",
         help="The start and the goal are latitude and longitude, and the path has them too.",
     )  # fmt: skip
-    plan.add_argument("-o", "--output", type=Path, metavar="CSV", help="Write the path's x and y.")
+    plan.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="CSV",
+        help="Write the path's x and y, and a body's yaw.",
+    )
     plan.add_argument("--json", action="store_true", help="Print the plan as JSON.")
     plan.add_argument("--plot", type=Path, metavar="PICTURE", help="Draw the path or the refusal.")
     plan.add_argument("--animate", type=Path, metavar="GIF", help="Show the path settling.")
@@ -124,9 +131,7 @@ def _add_settings(command: argparse.ArgumentParser, planner_settings: Collection
             if entry.kind is not bool:
                 fallback = "TEXT" if entry.kind is str else "NUMBER"
                 details = {"type": entry.kind, "metavar": METAVARS.get(entry.unit, fallback)}
-            if entry.default is REQUIRED:
-                text += " Needed unless a saved memory gives it."
-            elif entry.default:
+            if entry.default:
                 text += f" Default: {entry.default}."
             group.add_argument(
                 option_of(entry.name),

@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.errors import NoRoute, PlanningError
+from ..core.errors import NoRoom, NoRoute, PlanningError
+from ..core.footprint import Footprint
+from ..core.geometry import from_xy
 from ..core.memory.known_map import Map
 from ..core.metric.conformal import CONTRAST
 from ..core.plan import Plan
 from ..core.planner import Planner
+from ..core.poses import Poses
 from ..views import Survey, field_picture, lanes, survey
 from .canvas import FAINT, INK, Canvas
 from .framing import around, whole
@@ -21,6 +24,7 @@ from .parser import with_options
 FIELD, SAMPLE = ("#4f9fd1", "#e3f0f9"), "#1b4965"  # the field from cheap to dear
 DENSITY, REMEMBERED = "#10306b", "#111111"
 PATH, WARNING, START, GOAL = "#d7263d", "#f49d1a", "#1a936f", "#7b4fb3"
+BODY = "#8a1626"
 OURS, THEIRS = "#9bd9bf", "#c9b1ea"  # the islands of the start and of the goal
 ISLANDS = ("#a07fd1", "#4dbb97", "#dc86b0", "#b89b68", "#8b96ab")
 WALL, UNKNOWN = (82, 96, 109, 255), (235, 238, 241, 255)
@@ -62,6 +66,8 @@ def route(
     draw_ground(canvas, planner, backdrop)
     if planner.settings.prefer_traffic or planner.settings.one_way:
         _draw_lanes(canvas, planner)
+    if plan.yaws is not None:
+        draw_bodies(canvas, planner.settings.shape, Poses(from_xy(plan.points), plan.yaws))
     draw_path(canvas, plan.points)
     for number, (first, last) in enumerate(plan.unproven):
         draw_path(canvas, plan.points[first : last + 1], WARNING, "" if number else "unproven")
@@ -71,27 +77,32 @@ def route(
 
 def refusal(
     planner: Planner,
-    start: ArrayLike,
-    goal: ArrayLike,
+    start: Sequence[float],
+    goal: Sequence[float],
     error: PlanningError,
     backdrop: Map | None = None,
 ) -> Canvas:
     """The islands of the start and the goal, and the gap to drive once to join them."""
     ground, radius = survey(planner), planner.settings.robot_radius
     reason = with_options(str(error))
-    canvas = Canvas(around(planner, np.array([start, goal, *(error.gap or ())])), "No path", reason)
+    canvas = Canvas(
+        around(planner, np.array([start[:2], goal[:2], *(error.gap or ())])), "No path", reason
+    )
     draw_ground(canvas, planner, backdrop)
+    for end in (start, goal):
+        if planner.settings.heading_matters and len(end) == 3:
+            draw_bodies(canvas, planner.settings.shape, Poses.of(np.array([end])), "")
     reach = max(radius, planner.settings.goal_tolerance)
-    shores = error.gap if error.gap and isinstance(error, NoRoute) else (start, goal)
+    shores = error.gap if error.gap and isinstance(error, NoRoute) else (start[:2], goal[:2])
     ours, theirs = (_island_at(ground, shore, reach) for shore in shores)
     if ours != theirs or ours < 0:
         _draw_patch(canvas, ground.points[ground.island == ours], radius, OURS, "start's island")
         _draw_patch(canvas, ground.points[ground.island == theirs], radius, THEIRS, "goal's island")
-        if error.gap:
-            x, y = np.transpose(error.gap)
-            canvas.axes.plot(x, y, ":o", color=PATH, lw=2.2, ms=4, zorder=6, label="gap")
-            if math.dist(*error.gap) * canvas.points_per_metre() < 30:  # Easy to overlook.
-                canvas.axes.plot(x.mean(), y.mean(), "o", ms=34, mfc="none", mec=PATH, zorder=6)
+    if error.gap and (ours != theirs or ours < 0 or isinstance(error, NoRoom)):
+        x, y = np.transpose(error.gap)
+        canvas.axes.plot(x, y, ":o", color=PATH, lw=2.2, ms=4, zorder=6, label="gap")
+        if math.dist(*error.gap) * canvas.points_per_metre() < 30:  # Easy to overlook.
+            canvas.axes.plot(x.mean(), y.mean(), "o", ms=34, mfc="none", mec=PATH, zorder=6)
     draw_ends(canvas, start, goal)
     return canvas
 
@@ -173,10 +184,21 @@ def draw_path(canvas: Canvas, points: np.ndarray, colour: str = PATH, label: str
     )[0]
 
 
+def draw_bodies(canvas: Canvas, shape: Footprint, path: Poses, label: str = "body") -> None:
+    """The footprint about once in its own length, and at each end and cusp. A line points ahead."""
+    marks = np.append(0, path.sweeps(shape.circumscribed).cumsum()) // (1.5 * shape.reach)
+    gears = np.sign(path.steps()[0])
+    turning_points = np.flatnonzero((np.diff(marks)[1:] > 0) | (np.diff(gears) != 0)) + 1
+    poses = path[np.concatenate([[0], turning_points, [len(path) - 1]])]
+    loop = np.append(shape.outline(), [np.nan, 0, shape.outline().real.max(), np.nan])
+    lines = (poses.places[:, None] + loop * np.exp(1j * poses.yaws)[:, None]).ravel()
+    canvas.axes.plot(lines.real, lines.imag, color=BODY, lw=0.9, zorder=5.5, label=label or None)
+
+
 def draw_ends(canvas: Canvas, start: ArrayLike, goal: ArrayLike) -> None:
     style: dict[str, Any] = {"mec": "white", "mew": 1.2, "zorder": 8}
-    canvas.axes.plot(*np.asarray(start), "o", color=START, ms=11, label="start", **style)
-    canvas.axes.plot(*np.asarray(goal), "*", color=GOAL, ms=18, label="goal", **style)
+    canvas.axes.plot(*np.asarray(start)[:2], "o", color=START, ms=11, label="start", **style)
+    canvas.axes.plot(*np.asarray(goal)[:2], "*", color=GOAL, ms=18, label="goal", **style)
 
 
 def heart(points: np.ndarray) -> np.ndarray:

@@ -1,53 +1,26 @@
-"""Drives one path at a time, and knows when to give up."""
+"""Drives a path of points, for a round robot that turns on the spot."""
 
 import cmath
 import math
-from enum import Enum
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.errors import InputError
 from . import pure_pursuit
+from .driver import PLANNING_DELAY, Driver, State
 from .kinematics import STOP, Command, Pose, ramp, wrap
 from .reference_path import STEP, ReferencePath
 from .settings import ControlSettings
-
-PROGRESS = 0.02  # m nearer to the goal that count as progress
-PLANNING_DELAY = 2.0  # s that the robot may have driven on since a new path's start was taken
-BLOCKED_AFTER = 0.5  # s at an obstacle; one noisy scan is no news
-LONGEST_STEP = 0.25  # s; a late call must not permit a jump in speed
+from .tracker import Tracker
 
 
-class State(str, Enum):
-    IDLE = "idle"
-    FOLLOWING = "following"
-    BLOCKED = "blocked"
-    ARRIVED = "arrived"
-    REJECTED = "rejected"
-    FAILED = "failed"
-    CANCELLED = "cancelled"
+def driver_for(settings: ControlSettings) -> Driver:
+    """Either takes (n, 3) poses."""
+    return Tracker(settings) if settings.heading_matters else Follower(settings)
 
 
-class Follower:
-    """Give it a path with `follow`, keep `hits` current, and call `step` at a steady rate."""
-
-    def __init__(self, settings: ControlSettings) -> None:
-        self.settings = settings
-        self.state, self.reason = State.IDLE, "no path yet"
-        self.command = STOP
-        self.hits = np.empty(0, complex)  # What the laser sees, as x + iy: `Scan.hits()`.
-        self._route = ReferencePath([(0.0, 0.0)])
-        self._station = self._aim = 0
-        self._goal_yaw: float | None = None
-        self._at_goal = False
-        self._least_remaining = math.inf
-        self._stepped = self._progressed = self._unblocked = 0.0
-
-    @property
-    def active(self) -> bool:
-        return self.state in (State.FOLLOWING, State.BLOCKED)
-
+class Follower(Driver):
     def follow(self, path: ArrayLike, goal_yaw: float | None, pose: Pose, time: float) -> bool:
         """Take (n, 2) points in place of the present path, or reject them and stop."""
         position, limit = complex(*pose[:2]), self.settings.path_error_limit
@@ -56,47 +29,32 @@ class Follower:
         except InputError as error:
             self.stop(State.REJECTED, str(error))
             return False
-        self._station = self._aim = 0
+        self._station: int = 0
+        self._aim = 0
         if self.active:
             self._catch_up(position, self.settings.max_speed * PLANNING_DELAY)
         if abs(route.points[self._station] - position) > limit:
             away = abs(route.points[0] - position)
             self.stop(State.REJECTED, f"the path starts {away:.2f} m away, over {limit:.2f} m")
             return False
-        if not self.active:  # Else the clocks run on, or replanning would hide a stuck robot.
-            self._stepped = self._progressed = self._unblocked = time
-            self.state, self.reason = State.FOLLOWING, "following the path"
         self._goal_yaw = goal_yaw
-        self._at_goal = np.abs(route.points - position).max() <= self.settings.xy_goal_tolerance
+        self._at_goal = bool(
+            np.abs(route.points - position).max() <= self.settings.xy_goal_tolerance
+        )
         self._catch_up(position, 0.0)
-        self._least_remaining = self._remaining(position)
+        self._begin(time, self._remaining(position))
         return True
-
-    def stop(self, state: State, reason: str) -> Command:
-        """Drop the path and stop at once."""
-        self.state, self.reason, self.command = state, reason, STOP
-        return STOP
-
-    def hold(self, reason: str, time: float) -> Command:
-        """Call in place of `step` while it is unsafe to move. Stops at once and keeps the path."""
-        self._stepped = time
-        if self.active:
-            self.stop(State.BLOCKED, reason)
-            self._give_up_if_stuck(time)
-        return STOP
 
     def step(self, pose: Pose, time: float) -> Command:
         if not self.active:
             return STOP
         settings, position = self.settings, complex(*pose[:2])
-        elapsed = min(max(time - self._stepped, 0.0), LONGEST_STEP)
-        self._stepped = time
+        elapsed = self._elapsed(time)
         self._catch_up(position, 2 * pure_pursuit.lookahead(settings))
         error = abs(self._route.points[self._station] - position)
         if error > settings.path_error_limit + STEP:
             return self.stop(State.FAILED, f"the robot is {error:.2f} m off the path")
-        if self._remaining(position) < self._least_remaining - PROGRESS:
-            self._least_remaining, self._progressed = self._remaining(position), time
+        self._note_progress(self._remaining(position), time)
 
         to_aim = self._route.points[self._aim] - position
         distance, bearing = abs(to_aim), wrap(cmath.phase(to_aim) - pose[2])
@@ -123,7 +81,6 @@ class Follower:
             away = abs(self._route.points[-1] - position)
             return self.stop(State.ARRIVED, f"arrived within {away:.2f} m")
         self._report(room, time)
-        self._give_up_if_stuck(time)
         return self.command
 
     def _catch_up(self, position: complex, distance: float) -> None:
@@ -152,17 +109,3 @@ class Follower:
             pure_pursuit.free_distance(np.r_[to_aim, beyond], self.hits, settings)
             - settings.stop_distance
         )
-
-    def _report(self, room: float, time: float) -> None:
-        if room > STEP:
-            self._unblocked = time
-            self.state, self.reason = State.FOLLOWING, "following the path"
-        elif time - self._unblocked >= BLOCKED_AFTER:
-            self.state, self.reason = State.BLOCKED, "the laser sees something in the way"
-
-    def _give_up_if_stuck(self, time: float) -> None:
-        self._progressed = min(self._progressed, time)  # The clock may have been set back.
-        stuck = time - self._progressed
-        if stuck > self.settings.progress_timeout + math.tau / self.settings.max_turn_rate:
-            cause = f": {self.reason}" if self.state is State.BLOCKED else ""
-            self.stop(State.FAILED, f"no progress for {stuck:.0f} s{cause}")

@@ -10,6 +10,7 @@ from ..core.errors import GoalBlocked, Obstructed, PlanningError, StartBlocked, 
 from ..core.geometry import arc_lengths, from_xy
 from ..core.plan import Plan
 from ..core.planner import Planner
+from ..core.poses import wrapped
 
 REPLAN_PERIOD = 1.0  # s between plans while the way is not proven to its end
 LASER_PATIENCE = 3.0  # s to wait for a first scan; the laser may only just have started
@@ -63,7 +64,7 @@ class Navigator:
     def update(
         self,
         now: float,
-        position: tuple[float, float],
+        pose: tuple[float, ...],
         *,
         drive_ended: str = "",
         arrived: bool = False,
@@ -74,6 +75,7 @@ class Navigator:
 
         `arrived` or `drive_ended` (a reason) report what became of the last poses returned.
         """
+        position = pose[0], pose[1]
         if not self.active:
             return None
         if why := self._reason_to_give_up(now, complex(*position)):
@@ -81,7 +83,7 @@ class Navigator:
         if drive_ended:
             self.state, self.reason = Outcome.WAITING, f"the controller stopped: {drive_ended}"
         settled = self.plan is not None and self.plan.certified and self.state is Outcome.DRIVING
-        if self.state is Outcome.DRIVING and not self._still_valid(complex(*position)):
+        if self.state is Outcome.DRIVING and not self._still_valid(pose):
             self._planned, settled = -math.inf, False
         if not arrived and (settled or 0 <= now - self._planned < REPLAN_PERIOD):
             return None
@@ -90,7 +92,7 @@ class Navigator:
             return self._arrive(position)
         self._planned, self.refusal = now, None
         try:
-            plan = self.planner.plan(position, self.goal[:2], start_is_measured=trusted)
+            plan = self.planner.plan(pose, self.goal, start_is_measured=trusted)
         except PlanningError as refusal:
             if ended:
                 return self._arrive(position)
@@ -146,19 +148,22 @@ class Navigator:
             beyond = from_xy(plan.points[proven - 1 :])
             ahead = beyond[arc_lengths(beyond) <= LOOK_AHEAD * self._radius][-1]
             poses = poses[:proven]
-            poses[-1, 2] = cmath.phase(ahead - beyond[0])
+            if plan.yaws is None:
+                poses[-1, 2] = cmath.phase(ahead - beyond[0])
             self.reason += "; advancing as far as the laser has confirmed"
         self.state, self._stopped, self.remaining = Outcome.DRIVING, False, poses
         return poses
 
-    def _still_valid(self, position: complex) -> bool:
+    def _still_valid(self, pose: tuple[float, ...]) -> bool:
         # The nearest point of the next few metres, so that a later pass nearby is not skipped to.
-        path = from_xy(self.remaining[:, :2])
-        soon = path[arc_lengths(path) <= PROGRESS_WINDOW * self._radius]
-        passed = np.abs(soon - position).argmin()
+        path, position = from_xy(self.remaining[:, :2]), complex(*pose[:2])
+        away = np.abs(path - position)
+        if self.planner.settings.heading_matters:
+            away += self._radius * np.abs(wrapped(self.remaining[:, 2] - pose[2]))
+        passed = away[arc_lengths(path) <= PROGRESS_WINDOW * self._radius].argmin()
         self.remaining = self.remaining[passed:]
-        invalid = passed + self.planner.invalid_points(self.remaining[:, :2])
-        return not (np.abs(path[invalid] - position) > self._radius).any()
+        invalid = passed + self.planner.invalid_points(self.remaining)
+        return not (away[invalid] > self._radius).any()
 
     def _reason_to_give_up(self, now: float, position: complex) -> str:
         moved = math.inf if self._anchor is None else abs(position - self._anchor)

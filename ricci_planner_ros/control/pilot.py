@@ -69,7 +69,7 @@ class Pilot:
             poses = driver.wait(now, doubt)
         else:
             poses = driver.update(
-                now, here[:2], drive_ended=drive_ended, arrived=arrived, has_laser=has_laser,
+                now, here, drive_ended=drive_ended, arrived=arrived, has_laser=has_laser,
                 trusted=trusted,
             )  # fmt: skip
         if self._errand and not self._errand.active:
@@ -129,6 +129,10 @@ class Pilot:
             self._doing = "going to look whether it is still there"
             return None
         self._doing = "moving a little to recover"
+        if planner.settings.heading_matters:
+            poses = recovery.shunt(planner, here, scan) if located else None
+            self._moving_until = None if poses is None else now + LONGEST_MOVE
+            return poses
         # A robot that does not know where it is does not know what is safe, so it only turns.
         poses = (
             recovery.sidestep(planner, here, scan) if located and self._attempts % 2 == 0 else None

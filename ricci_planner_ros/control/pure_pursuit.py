@@ -58,8 +58,12 @@ def free_distance(way: np.ndarray, hits: np.ndarray, settings: ControlSettings) 
     hits = hits[np.abs(hits - way[0]) < along[-1] + radius + margin]
     if not len(hits):
         return math.inf
-    apart = np.abs(way[:, None] - hits)
+    touches = touching(np.abs(way[:, None] - hits) - radius, settings)
+    return float(along[touches.argmax()]) if touches.any() else math.inf
+
+
+def touching(gaps: np.ndarray, settings: ControlSettings) -> np.ndarray:
+    """Which poses are too near a hit, from (poses, hits) gaps that begin with the robot's own."""
     # A robot that already stands too near something may still leave it.
-    needed = np.minimum(apart[0] - 1e-3, np.clip(apart[0].min(), radius, radius + margin))
-    touching = (apart < needed).any(axis=1)
-    return float(along[touching.argmax()]) if touching.any() else math.inf
+    needed = np.minimum(gaps[0] - 1e-3, np.clip(gaps[0].min(), 0, settings.obstacle_margin))
+    return (gaps < needed).any(axis=1)

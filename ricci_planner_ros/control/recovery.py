@@ -8,6 +8,7 @@ import numpy as np
 from ..core.errors import GoalBlocked, Obstructed, PlanningError
 from ..core.geometry import arc_lengths, from_xy, pair, to_xy
 from ..core.planner import Planner
+from ..core.poses import Poses
 from ..core.scan import Scan
 from .kinematics import Pose
 
@@ -28,13 +29,29 @@ def sidestep(planner: Planner, pose: Pose, scan: Scan) -> np.ndarray | None:
     """The roomiest short, straight move on proven ground. A laser alone would see no stairwell."""
     radius = planner.settings.robot_radius
     lines = complex(*pose[:2]) + WAYS[:, None] * PROBES * SIDESTEP * radius
-    room = np.abs(lines[:, -1:] - scan.without_body(radius).hits()).min(axis=1, initial=math.inf)
+    room = np.abs(lines[:, -1:] - scan.without_body(planner.settings).hits()).min(
+        axis=1, initial=math.inf
+    )
     proven = (
         way for way in np.argsort(-room) if not len(planner.invalid_points(to_xy(lines[way])))
     )
     if (best := next(proven, None)) is None:
         return None
     return np.column_stack([to_xy(lines[best]), np.full(len(PROBES), cmath.phase(WAYS[best]))])
+
+
+def shunt(planner: Planner, pose: Pose, scan: Scan) -> np.ndarray | None:
+    """The same for a body that may not turn where it stands: straight ahead, or back if it may."""
+    settings, hits = planner.settings, scan.without_body(planner.settings).hits()
+    reach = SIDESTEP * settings.robot_radius * cmath.exp(1j * pose[2])
+    gears = (1, -1) if settings.allow_reversing else (1,)
+    lines = [
+        Poses(complex(*pose[:2]) + gear * reach * PROBES, np.full(len(PROBES), pose[2]))
+        for gear in gears
+    ]
+    proven = [line for line in lines if not len(planner.invalid_points(line.rows))]
+    rooms = [settings.shape.gap(line[-1].local(hits)).min(initial=math.inf) for line in proven]
+    return proven[int(np.argmax(rooms))].rows if proven else None
 
 
 def viewpoint(planner: Planner, pose: Pose, goal: Pose, refusal: PlanningError) -> Pose | None:
@@ -50,7 +67,7 @@ def viewpoint(planner: Planner, pose: Pose, goal: Pose, refusal: PlanningError) 
         return None
     for place in places[np.abs(places - complex(*pose[:2])).argsort()]:
         try:
-            plan = planner.plan(pose[:2], pair(place), start_is_measured=True, certified_only=True)
+            plan = planner.plan(pose, pair(place), start_is_measured=True, certified_only=True)
         except PlanningError:
             continue
         if plan.length < stand_off:

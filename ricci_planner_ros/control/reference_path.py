@@ -14,7 +14,7 @@ class ReferencePath:
 
     def __init__(self, path: ArrayLike) -> None:
         xy = np.asarray(path, float)
-        if xy.ndim != 2 or xy.shape[1] != 2 or not len(xy) or not np.isfinite(xy).all():
+        if xy.ndim != 2 or xy.shape[1] not in (2, 3) or not len(xy) or not np.isfinite(xy).all():
             raise InputError("a path needs one or more rows of finite x and y")
         corners = xy[:, 0] + 1j * xy[:, 1]
         reached = np.r_[0, np.abs(np.diff(corners)).cumsum()]

@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 
-from ..core.schema import REQUIRED, Checked, setting
+from ..core.body_settings import BodySettings
+from ..core.schema import setting
 
 
 @dataclass(frozen=True)
-class ControlSettings(Checked):
-    robot_radius: float = setting(
-        REQUIRED, "Radius of the body that must not touch what the laser sees.", "m", 0.02, 5.0
-    )
-    max_speed: float = setting(0.4, "Limit on forward speed.", "m/s", 0.02, 3.0)
+class ControlSettings(BodySettings):
+    max_speed: float = setting(0.4, "Limit on speed.", "m/s", 0.02, 3.0)
     max_turn_rate: float = setting(1.5, "Limit on turning speed.", "rad/s", 0.05, 10.0)
     max_acceleration: float = setting(
         0.8, "Limit on speeding up and on braking. The base must manage it.", "m/s²", 0.05, 10.0

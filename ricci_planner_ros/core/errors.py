@@ -11,6 +11,10 @@ class InputError(RicciError, ValueError):
     """A setting, an array or a file cannot be used. Nothing was changed."""
 
 
+class NoBody(InputError):
+    """Neither `robot_radius` nor `footprint` has been given."""
+
+
 class MemoryFileError(InputError):
     """A saved memory is damaged, too new, or belongs to another frame or site."""
 
@@ -53,6 +57,10 @@ class NoRoute(PlanningError):
 
 class Obstructed(NoRoute):
     """An obstacle stands on the only known route."""
+
+
+class NoRoom(Obstructed):
+    """The inscribed disc has a route, but the body does not fit or cannot turn."""
 
 
 class Forbidden(NoRoute):

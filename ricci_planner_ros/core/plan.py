@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .geometry import arc_lengths, from_xy
+from .poses import along_path
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +16,12 @@ class Plan:
     unproven: tuple[tuple[int, int], ...] = ()  # the first and last point of each unproven stretch
     potential: float = 0.0  # Φ(goal) − Φ(start): the part of the cost that no route changes
     residual: float = 0.0  # the rest of the cost; the length, unless costs were learned
+    yaws: np.ndarray | None = None  # rad at each point, for a body whose heading matters
+
+    @property
+    def headings(self) -> np.ndarray:
+        """The body's yaw at each point. A turn on the spot is a run of equal points."""
+        return along_path(from_xy(self.points)) if self.yaws is None else self.yaws
 
     @property
     def certified(self) -> bool:
@@ -37,11 +44,9 @@ class Plan:
         along = arc_lengths(from_xy(self.points))
         return float(sum(along[last] - along[first] for first, last in self.unproven))
 
-    def poses(self, goal_yaw: float) -> np.ndarray:
-        """(n, 3) rows of x, y and yaw: along the path, and the goal's at the end."""
-        return with_yaw(self.points, goal_yaw)
-
-
-def with_yaw(points: np.ndarray, goal_yaw: float) -> np.ndarray:
-    steps = np.diff(points, axis=0)
-    return np.column_stack([points, np.append(np.arctan2(steps[:, 1], steps[:, 0]), goal_yaw)])
+    def poses(self, goal_yaw: float | None = None) -> np.ndarray:
+        """(n, 3) rows of x, y and yaw. A disc, which can turn anywhere, ends at `goal_yaw`."""
+        poses = np.column_stack([self.points, self.headings])
+        if self.yaws is None and goal_yaw is not None:
+            poses[-1, 2] = goal_yaw
+        return poses

@@ -19,17 +19,19 @@ from .errors import (
     StartUnknown,
     Suspended,
 )
-from .geometry import as_complex, from_xy, to_xy
+from .geometry import from_xy, to_xy
 from .memory import file as memory_file
-from .memory.ingest import ingest_map, ingest_places, ingest_steps
+from .memory.ingest import ingest_map, ingest_places, ingest_poses, ingest_steps
 from .memory.known_map import Map
 from .memory.snapshot import Snapshot
-from .memory.steps import StepFilter, steps_between
+from .memory.steps import STEP, StepFilter, steps_between
 from .obstacles.obstacle_set import ObstacleSet
 from .plan import Plan
+from .poses import Poses, along_path
+from .query.body_pipeline import plan_for_body
 from .query.path_check import invalid_points
 from .query.pipeline import plan_path
-from .query.request import Request
+from .query.request import Previous, Request, Stop
 from .query.unknown_space import plan_through_unknown
 from .scan import Scan
 from .scan_check.intake import ScanIntake, ScanReport
@@ -37,7 +39,14 @@ from .settings import Settings
 from .shapes import Mask, Shape, shape_of
 from .world_model import WorldModel
 
-_SHAPE_THE_MODEL = ("min_clearance", "prefer_traffic", "one_way", "use_costs", "max_slope")
+_SHAPE_THE_MODEL = (
+    "min_clearance",
+    "prefer_traffic",
+    "one_way",
+    "use_costs",
+    "max_slope",
+    "heading_matters",
+)
 
 
 class Planner:
@@ -46,7 +55,7 @@ class Planner:
     Positions are in metres. Keywords are the fields of `Settings`. One thread at a time.
     """
 
-    def __init__(self, robot_radius: float, **settings: Any) -> None:
+    def __init__(self, robot_radius: Any = None, **settings: Any) -> None:
         self.frame = ""  # the frame of all positions, if known; saved with the memory
         self.site = ""  # tells apart places whose frames have the same name
         self.sources: set[str] = set()  # names for what has been learned whole; saved likewise
@@ -55,10 +64,10 @@ class Planner:
         self._settings = Settings(robot_radius, **settings)
         self.model = self._new_model(ObstacleSet(self._settings))
         self.intake = ScanIntake(self.model.store)
-        self._steps = StepFilter(robot_radius)
+        self._steps = StepFilter(self._settings.robot_radius)
         self._placed_at: dict[str, float] = {}  # m driven when each obstacle was placed
-        self._stood_at: complex | None = None  # the last measured start
-        self._previous: tuple[complex, np.ndarray] | None = None  # a goal, and the path to it
+        self._stood_at: Stop | None = None  # the last measured start
+        self._previous: Previous | None = None
         self._restores = 0
 
     def plan(
@@ -77,34 +86,46 @@ class Planner:
         as free. `certified_only` overrules `allow_unknown`. `cancelled` is polled between steps,
         and `trace` is shown the path after each.
         """
-        here, there = _position(start, "start"), _position(goal, "goal")
+        here, there = _stop(start, "start"), _stop(goal, "goal")
         self._check_rules()
         self.refresh()
         self._stood_at = here if start_is_measured else self._stood_at
         request = Request(self.model, self.settings, cancelled, trace)
-        previous = self._previous[1] if self._previous and self._previous[0] == there else None
+        previous = self._previous if self._previous and self._previous.leads_to(there) else None
         try:
-            plan = plan_path(request, here, there, start_is_measured, previous)
+            plan, self._previous = (plan_for_body if self.model.body else plan_path)(
+                request, here, there, start_is_measured, previous
+            )
         except (StartUnknown, GoalUnknown, NoRoute) as refusal:
             if certified_only or not self.settings.allow_unknown or isinstance(refusal, Forbidden):
                 raise
-            return plan_through_unknown(request, here, there, start_is_measured)
-        self._previous = there, as_complex(plan.points).copy()
+            return plan_through_unknown(request, here, there, start_is_measured, refusal)
         return plan
 
     def invalid_points(self, points: ArrayLike, need_proof: bool = True) -> np.ndarray:
-        """The indices of a path's points that are blocked or, with `need_proof`, not proven."""
-        path = from_xy(points, "a path's points")
+        """The indices of a path's points that are blocked or, with `need_proof`, not proven.
+
+        Give (n, 3) poses where the heading matters; else the body is taken to face along the path.
+        """
+        path = _poses(points)
         try:
             self._check_rules()
         except (Suspended, InvalidRequest):
             return np.arange(len(path))
         self.refresh()
-        return invalid_points(self.model, path, need_proof, self._stood_at)
+        return invalid_points(self.model, self.settings, path, need_proof, self._stood_at)
 
-    def add_samples(self, xy: ArrayLike, radius: float | None = None) -> None:
-        """Learn (n, 2) places, in any order, where a body of `radius` has stood."""
-        ingest_places(self.model.store, from_xy(xy, "samples"), self._radius(radius))
+    def add_samples(
+        self, xy: ArrayLike, radius: float | None = None, yaw: ArrayLike | None = None
+    ) -> None:
+        """Learn (n, 2) places, in any order, where a body of `radius` has stood.
+
+        With the robot's `yaw` at each, they prove its whole footprint.
+        """
+        points, radius = from_xy(xy, "samples"), self._radius(radius)
+        poses = Poses(points, _per_point(yaw, points, "yaw"))
+        ingest_places(self.model.store, points, radius)
+        self._add_poses(poses, np.zeros(0, STEP), radius)
 
     def add_track(
         self,
@@ -114,29 +135,31 @@ class Planner:
         cost: ArrayLike | None = None,
         times: ArrayLike | None = None,
         taught: bool = True,
+        yaw: ArrayLike | None = None,
     ) -> None:
         """Learn (n, 2) places in driving order, and the ground of each step that is believed.
 
         `height` is in metres for each place, `cost` is the time or energy used up to it, and
         `times` are in seconds. Set `taught` false where the robot was only following this planner's
-        paths. A track that begins at the last one's end continues it.
+        paths. A track that begins at the last one's end continues it. With the robot's `yaw` at
+        each place, it proves the whole footprint.
         """
         points, radius = from_xy(xy, "a track"), self._radius(radius)
-        columns = {"times": times, "height": height, "cost": cost}
-        steps = steps_between(points, *(_per_point(v, points, name) for name, v in columns.items()))
+        columns = {"times": times, "height": height, "cost": cost, "yaw": yaw}
+        values = [_per_point(given, points, name) for name, given in columns.items()]
+        steps = steps_between(points, *values)
         if (falls := steps["cost"] < 0).any():
             raise InputError(
                 f"cost is a running total and cannot fall, but does after row {falls.argmax()}"
             )
         self._steps.radius = radius
-        self.add_steps(points, self._steps.believed(steps), radius, taught)
+        self.add_steps(Poses(points, values[-1]), self._steps.believed(steps), radius, taught)
 
-    def add_steps(
-        self, rows: np.ndarray, steps: np.ndarray, radius: float, taught: bool = True
-    ) -> None:
+    def add_steps(self, rows: Poses, steps: np.ndarray, radius: float, taught: bool = True) -> None:
         """For readers with a `StepFilter` of their own: a track's rows, and its believed steps."""
         ingest_steps(self.model.store, steps, radius, taught)
-        ingest_places(self.model.store, rows, radius, unordered=False)
+        ingest_places(self.model.store, rows.places, radius, unordered=False)
+        self._add_poses(rows, steps, radius)
 
     def add_scan(self, scan: Scan, learn: bool = True, sure: bool = True) -> ScanReport:
         """Take in a scan's hits and, unless `learn` is false, its floor and its walls.
@@ -194,8 +217,10 @@ class Planner:
     def configure(self, **changes: Any) -> None:
         """Change settings, keeping all that was learned. Nothing changes if one is invalid."""
         old, new = self.settings, dataclasses.replace(self.settings, **changes)
-        if new.robot_radius != old.robot_radius:
-            raise InputError("robot_radius cannot change; load the saved memory with the new one")
+        if (new.robot_radius, new.footprint) != (old.robot_radius, old.footprint):
+            raise InputError(
+                "robot_radius and footprint cannot change; load the saved memory with the new one"
+            )
         self._settings, self.model.samples.max_samples = new, new.max_samples
         self.model.obstacles.configure(new)
         if any(getattr(old, name) != getattr(new, name) for name in _SHAPE_THE_MODEL):
@@ -222,9 +247,11 @@ class Planner:
 
     def memory(self) -> Snapshot:
         """A copy of all that has been learned."""
-        return Snapshot.of(
+        learned = Snapshot.of(
             self.model.store, self.frame, self.site, frozenset(self.sources), self.datum
         )
+        footprint, turning = self.settings.footprint, self.settings.minimum_turning_radius
+        return dataclasses.replace(learned, footprint=footprint, minimum_turning_radius=turning)
 
     def restore(self, memory: Snapshot) -> None:
         """Replace all that has been learned. `max_samples` never cuts what was already known."""
@@ -259,12 +286,19 @@ class Planner:
 
     @classmethod
     def load(cls, path: str | Path, **settings: Any) -> "Planner":
-        """Open a saved memory, for the saved `robot_radius` unless another is given."""
+        """Open a saved memory, for the saved body and turning radius unless others are given."""
         memory = memory_file.read(path)
-        planner = cls(**{"robot_radius": memory.robot_radius, **settings})
+        saved: dict[str, Any] = {"minimum_turning_radius": memory.minimum_turning_radius}
+        if not settings.keys() & {"robot_radius", "footprint"}:
+            saved |= {"robot_radius": memory.robot_radius, "footprint": memory.footprint}
+        planner = cls(**saved | settings)
         planner.frame, planner.site = memory.frame, memory.site
         planner.restore(memory)
         return planner
+
+    def _add_poses(self, rows: Poses, steps: np.ndarray, radius: float) -> None:
+        if self.settings.heading_matters and radius == self.settings.robot_radius:
+            ingest_poses(self.model.store, self.settings.shape, rows, steps)
 
     def _check_rules(self) -> None:
         if reasons := list(self.suspensions.values()):
@@ -284,11 +318,25 @@ class Planner:
         return self.settings.robot_radius if radius is None else radius
 
 
-def _position(xy: Any, name: str) -> complex:
+def _stop(given: Any, name: str) -> Stop:
     try:
-        return complex(from_xy([xy])[0])
-    except InputError:
-        raise InvalidRequest(f"the {name} must be a finite (x, y) in metres, not {xy!r}") from None
+        x, y, *yaw = given
+        if len(yaw) > 1 or not np.isfinite(yaw).all():
+            raise ValueError
+        return Stop(complex(from_xy([(x, y)])[0]), float(yaw[0]) if yaw else math.nan)
+    except (TypeError, ValueError):
+        raise InvalidRequest(
+            f"the {name} must be a finite (x, y) in metres, or (x, y, yaw), not {given!r}"
+        ) from None
+
+
+def _poses(given: Any) -> Poses:
+    if np.ndim(given) == 2 and np.shape(given)[1] == 3:
+        rows = np.asarray(given, float)
+        places = from_xy(rows[:, :2], "a path's points")
+        return Poses(places, _per_point(rows[:, 2], places, "a path's yaw"))
+    places = from_xy(given, "a path's points")
+    return Poses(places, along_path(places))
 
 
 def _per_point(values: ArrayLike | None, points: np.ndarray, name: str) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from .body_settings import BodySettings
 from .errors import InputError
 from .geometry import Rigid, pair
 
@@ -28,7 +29,7 @@ class Scan:
     time: float = 0.0  # s, on any clock that all scans share
     range_min: float = 0.0  # m
     range_max: float = math.inf  # m
-    body: tuple[float, float] | None = None  # the robot's centre, if not the laser's
+    body: tuple[float, ...] | None = None  # the robot's x, y and perhaps yaw, if not the laser's
     sensor: str = ""  # tells a robot's lasers apart
     height: float = 0.0  # m; only a laser at the same height can clear what this one strikes
     blur: float = 0.0  # m that the laser was from `pose` at most, during the sweep
@@ -44,8 +45,10 @@ class Scan:
         object.__setattr__(self, "pose", tuple(self.pose))
         object.__setattr__(self, "body", None if self.body is None else tuple(self.body))
         body = (0, 0) if self.body is None else self.body
-        if (len(self.pose), len(body)) != (3, 2):
-            raise InputError(f"a scan's pose is (x, y, yaw) and its body (x, y), not {self.pose}")
+        if len(self.pose) != 3 or len(body) not in (2, 3):
+            raise InputError(
+                f"a scan's pose is (x, y, yaw) and its body the same or (x, y), not {self.pose}"
+            )
         if not np.isfinite([*self.pose, *body, self.time, self.height, self.blur]).all():
             raise InputError(f"a scan needs a finite pose and time, not {self.pose}, {self.time}")
         if not np.isfinite(self.angles).all():
@@ -58,10 +61,15 @@ class Scan:
     @property
     def centre(self) -> complex:
         """The robot's."""
-        return complex(*self.body) if self.body else self.origin
+        return complex(*self.body[:2]) if self.body else self.origin
+
+    @property
+    def body_yaw(self) -> float:
+        """The robot's; NaN if it is not known."""
+        return (*(self.body or self.pose), math.nan)[2]
 
     def moved(self: S, motion: Rigid) -> S:
-        body = pair(motion.of_points(self.centre)) if self.body else None
+        body = self.body and motion.of_pose((*pair(self.centre), self.body_yaw))[: len(self.body)]
         return replace(self, pose=motion.of_pose(self.pose), body=body)
 
     def is_news(self, last: "Scan | None", robot_radius: float) -> bool:
@@ -91,11 +99,13 @@ class Scan:
         """The surfaces measured within `reach`."""
         return self.ends()[(self.returned | np.isneginf(self.ranges)) & (self.ranges <= reach)]
 
-    def without_body(self: S, radius: float) -> S:
+    def without_body(self: S, body: BodySettings) -> S:
         """Beams that strike the robot's own posts and cables say nothing of the world."""
-        own = (self.returned | np.isneginf(self.ranges)) & (
-            np.abs(self.ends() - self.centre) < radius
-        )
+        rays = self.ends() - self.centre
+        own = np.abs(rays) < body.robot_radius
+        if body.footprint and not math.isnan(self.body_yaw):
+            own = body.shape.gap(rays * np.exp(-1j * self.body_yaw)) < 0
+        own &= self.returned | np.isneginf(self.ranges)
         return replace(self, ranges=np.where(own, np.nan, self.ranges)) if own.any() else self
 
 

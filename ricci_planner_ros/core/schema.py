@@ -8,8 +8,6 @@ from typing import Any
 
 from .errors import InputError
 
-REQUIRED: Any = dataclasses.MISSING
-
 
 def setting(
     default: Any,

@@ -2,21 +2,19 @@
 
 from dataclasses import dataclass
 
+from .body_settings import BodySettings
 from .errors import InputError
 from .margins import Margins
-from .schema import REQUIRED, Checked, setting
+from .schema import setting
 
 
 @dataclass(frozen=True)
-class Settings(Checked):
-    """Only `robot_radius` must be given; the other lengths derive from it."""
+class Settings(BodySettings):
+    """Only `robot_radius` or `footprint` must be given; the other lengths derive from it."""
 
-    robot_radius: float = setting(
-        REQUIRED,
-        "Radius of the true body (the inscribed circle if it is not round). Ask for room with "
-        "min_clearance, not here.",
-        "m", 0.02, 5.0,
-    )  # fmt: skip
+    allow_reversing: bool = setting(
+        False, "A robot with a footprint or a turning radius may drive backwards."
+    )
     min_clearance: float | None = setting(
         None,
         "Least clearance that a certified path proves, from 0.5 to 4 robot radii. Unset: 0.95.",

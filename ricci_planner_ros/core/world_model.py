@@ -3,6 +3,8 @@
 import numpy as np
 
 from .arrays import distinct
+from .body.rim import Ground
+from .body.room import Room
 from .freespace.blockers import Blockers
 from .freespace.clearance import ClearanceField
 from .freespace.discs import Discs
@@ -48,6 +50,12 @@ class WorldModel:
         self.fine = FineGraph(self.nodes, self.metric, self.clearance)
         self.coarse = CoarseGraph(self.fine)
 
+        self.body: tuple[Ground, Room] | None = None
+        if settings.heading_matters:
+            self.samples.reach_edges = True
+            ground = Ground(self.clearance, self.store.swept)
+            self.body = ground, Room(self.clearance, ground, settings.shape)
+
         self.builds = 0  # counts the refreshes that changed something
         self._tiles_built = 1
         self._revision_built = 0
@@ -55,7 +63,8 @@ class WorldModel:
     @property
     def nbytes(self) -> int:
         tiles = self.tiles.nbytes + self.store.walls.tiles.nbytes
-        return tiles + self.clearance.boundary.nbytes + self.coarse.nbytes
+        edges = self.clearance.boundary.nbytes + (self.body[0].nbytes if self.body else 0)
+        return tiles + edges + self.coarse.nbytes
 
     def refresh(self) -> None:
         """Rebuild what the changes since the last call can reach, and no more."""
@@ -73,11 +82,12 @@ class WorldModel:
         self.clearance.boundary.update(learned)
         walls, shaded = self.store.walls.take_changes()
         reach = self.samples.widest + self.margins.horizon + tiles.pitch
-        moved = self._measure(
-            distinct(
-                tiles.near_cells(learned, reach), self._near_changed_obstacles(learned, walls), new
-            )
+        stale = distinct(
+            tiles.near_cells(learned, reach), self._near_changed_obstacles(learned, walls), new
         )
+        moved = self._measure(stale)
+        if self.body:
+            self.body[1].update(stale)
 
         shaded = tiles.near(shaded, self.store.walls.tiles.size / 2 + tiles.pitch)
         moved = distinct(moved, self.field.keep_opacity(distinct(shaded, new)))

@@ -15,10 +15,10 @@ from std_msgs.msg import Empty, Header
 
 from ..control.kinematics import Pose, wrap
 from ..ros import messages
+from ..sim.bodies import ROBOTS
 from ..sim.ground_truth import distance_to, length
 from ..sim.localisation import ErrorModel
 from ..sim.scenes import START, load_scene
-from ..sim.sdf import ROBOT_RADIUS
 from ..sim.worlds import Box
 from .graph import Graph, GraphError
 from .processes import Process
@@ -79,6 +79,7 @@ class Session:
         frame: str = "map",
         errors: ErrorModel | None = None,
         sweep_time: float = 0.0,
+        robot: str = "round",
     ) -> None:
         self._errors = errors = errors or ErrorModel()
         self.graph, self.world = graph, load_scene(scene)
@@ -87,16 +88,16 @@ class Session:
         self.paths: list[np.ndarray] = []
         self._header = Header()
         self._shared: dict[str, Any] = {
-            "robot_radius": ROBOT_RADIUS,
+            **ROBOTS[robot],
             "pose_source": "odometry",
             "global_frame": frame,
             "use_sim_time": True,
         }
         faults = {**vars(errors), "sweep_time": sweep_time}
         if gazebo:
-            start_gazebo(graph, scene, start, speed or 2.0, faults)
+            start_gazebo(graph, scene, start, speed or 2.0, robot, faults)
         else:
-            start_kinematic(graph, scene, start, speed or 10.0, frame, faults)
+            start_kinematic(graph, scene, start, speed or 10.0, frame, robot, faults)
         graph.start("controller_node", heartbeat_timeout=2.0, **self._shared)
         graph.node.create_subscription(PoseStamped, "true_pose", self._note_pose, 1000)
         graph.node.create_subscription(Path, "waypoints", self._note_path, 10)
@@ -149,6 +150,10 @@ class Session:
     def follow(self, path: ArrayLike, yaw: float = 0.0) -> Drive:
         """Give (n, 2) points straight to the controller."""
         poses = np.pad(np.asarray(path, float), [(0, 0), (0, 1)], constant_values=yaw)
+        return self.lead(poses)
+
+    def lead(self, poses: np.ndarray) -> Drive:
+        """The same for (n, 3) poses."""
         self._waypoints.publish(messages.to_path(poses, self._header))
         return self._watch(tuple(poses[-1]), self.controller, "path_stamp", lambda: False)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..control.kinematics import Pose
 from ..core.errors import InputError
+from ..sim.bodies import ROBOTS
 from ..sim.scenes import load_scene
 from ..sim.sdf import world_sdf
 from .graph import Graph
@@ -18,7 +19,13 @@ INHERITED = ("HOME", "GZ_IP", "GZ_PARTITION", "ROS_DOMAIN_ID", "ROS_AUTOMATIC_DI
 
 
 def start_kinematic(
-    graph: Graph, scene: str, start: Pose, speed: float, frame: str, faults: dict[str, float]
+    graph: Graph,
+    scene: str,
+    start: Pose,
+    speed: float,
+    frame: str,
+    robot: str,
+    faults: dict[str, float],
 ) -> None:
     x, y, yaw = map(float, start)
     graph.start(
@@ -31,12 +38,13 @@ def start_kinematic(
         scan_rate=5.0,
         speed=speed,
         lockstep=True,
+        **ROBOTS[robot],
         **faults,
     )
 
 
 def start_gazebo(
-    graph: Graph, scene: str, start: Pose, speed: float, faults: dict[str, float]
+    graph: Graph, scene: str, start: Pose, speed: float, robot: str, faults: dict[str, float]
 ) -> None:
     if "RICCI_GAZEBO" not in os.environ:
         raise InputError("Gazebo is not set up; run this under `tools/ros-env --gazebo`")
@@ -50,7 +58,7 @@ def start_gazebo(
         PYTHONPATH=str(Path(__file__).parents[2]),
     )
     world = graph.folder / "world.sdf"
-    world.write_text(world_sdf(load_scene(scene), start, speed))
+    world.write_text(world_sdf(load_scene(scene), start, speed, robot))
     activated = ["bash", "-c", ACTIVATED, "bash"]
     server = ["gz", "sim", "-s", "-r", "--headless-rendering", world]
     # The server embeds Python, which the ROS wheels would try to start afresh.

@@ -8,7 +8,7 @@ from ..core.schema import setting
 from ..core.trust import TrustSettings
 from ..sensors.mounting import SensorSettings
 
-ROLES = ("x", "y", "id", "height", "cost", "time", "lat", "lon")
+ROLES = ("x", "y", "id", "height", "cost", "time", "yaw", "lat", "lon")
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,8 @@ class ReadOptions(SensorSettings, TrustSettings):
         "Table columns, by name or by number from 1: X,Y or X,Y,ID, where ID tells several people "
         "or robots apart; lat=COLUMN,lon=COLUMN for degrees. "
         "Add height=COLUMN or cost=COLUMN (time or energy used so far) to learn "
-        "slopes and costs, and time=COLUMN (seconds) to tell steps from jumps. For a bag: "
+        "slopes and costs, and time=COLUMN (seconds) to tell steps from jumps. yaw=COLUMN or "
+        "yaw=none overrules the headings that are found for a footprint. For a bag: "
         "height=z, cost=time.",
     )
     source_radius: float | None = setting(

@@ -1,5 +1,6 @@
 """Teach a planner from rows of positions: a table's, a GPX file's or a GPS receiver's."""
 
+import math
 from collections import Counter
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from ..core.errors import InputError
 from ..core.geometry import from_xy
 from ..core.memory.steps import LONE_STEP, UNSUPPORTED, StepFilter, steps_between
 from ..core.planner import Planner
+from ..core.poses import Poses
 from ..core.recording.legs import UNSURE
 from ..core.recording.recorder import Recorder
 from ..sensors.poses import Storeys, stddev_of
@@ -17,8 +19,10 @@ from .geo import Projection
 from .interleaving import check_one_mover
 from .options import ReadOptions
 from .rows import Rows
+from .table.headings import QUATERNION, check_along_track, yaws_of
 
 OTHER_STOREY = "poses outside min_z to max_z"
+NO_HEADING = "footprints, for want of a heading; those rows prove only the inscribed circle"
 # The options that have something to act on, once the rows have each role.
 USED_WITH = {
     "time": {"jump_speed"},
@@ -71,6 +75,7 @@ class PositionFeed:
     def add(self, rows: Rows) -> None:
         self.used.update(*(USED_WITH.get(role, ()) for role in rows.roles))
         rows = self._in_metres(rows) if rows.in_degrees else rows
+        rows = self._with_headings(rows)
         if "z" in rows.roles:
             positions = np.column_stack([rows.xy, rows.column("z")])
             rows = self._less(rows, ~self._storeys.admit(positions, self._options), OTHER_STOREY)
@@ -98,6 +103,26 @@ class PositionFeed:
         self._left_out[reason] += int(which.sum())
         rows.xy[which] = np.nan
         return rows
+
+    def _with_headings(self, rows: Rows) -> Rows:
+        """With a column "yaw" only if these are the poses of a robot whose heading matters."""
+        settings, yaws = self._planner.settings, rows.column("yaw")
+        if "qw" in rows.roles:
+            yaws = yaws_of(np.column_stack([rows.column(role) for role in QUATERNION]))
+        others = [k for k, role in enumerate(rows.roles) if role not in ("yaw", *QUATERNION)]
+        values, roles = rows.values[:, others], tuple(rows.roles[k] for k in others)
+        if not (settings.heading_matters and self.radius == settings.robot_radius):
+            return replace(rows, values=values, roles=roles)
+        yaws = np.where(np.isfinite(yaws), yaws, np.nan)
+        self._left_out[NO_HEADING] += int(np.isnan(yaws).sum())
+        if self._is_track:
+            for _, own in rows.by_id():
+                check_along_track(rows.xy[own] @ [1, 1j], yaws[own], self.radius)
+        elif np.nanmax(np.abs(yaws), initial=0) > math.tau + 0.01:
+            raise InputError(
+                "its headings exceed a full turn; if they are degrees, put deg in their name"
+            )
+        return replace(rows, values=np.column_stack([values, yaws]), roles=(*roles, "yaw"))
 
     def _in_metres(self, rows: Rows) -> Rows:
         planner, self.in_degrees = self._planner, True
@@ -127,7 +152,10 @@ class PositionFeed:
             order = slice(None) if rows.ids is None else np.argsort(rows.ids, kind="stable")
             short = np.hypot(*np.diff(rows.xy[order], axis=0).T) <= LONE_STEP * self.radius
             self.may_be_track = bool(len(short) and short.mean() >= 0.9)
-        self._planner.add_samples(rows.xy[np.isfinite(rows.xy[:, 0])], radius=self.radius)
+        kept, yaws = np.isfinite(rows.xy[:, 0]), rows.column("yaw")
+        headed = kept & np.isfinite(yaws)
+        self._planner.add_samples(rows.xy[kept & ~headed], radius=self.radius)
+        self._planner.add_samples(rows.xy[headed], radius=self.radius, yaw=yaws[headed])
 
     def _record(self, rows: Rows) -> None:
         """A localiser's own poses follow the node's rules in full."""
@@ -138,10 +166,13 @@ class PositionFeed:
         rows = self._less(rows, ~np.isfinite(rows.column("time")), "rows with no time")
         heights = np.nan_to_num(rows.column("height"))
         poses = np.column_stack(
-            [rows.column("time"), rows.xy, 0 * heights, heights, _stddevs(rows)]
+            [rows.column("time"), rows.xy, rows.column("yaw"), heights, _stddevs(rows)]
         )
-        for pose, usable in zip(poses.tolist(), np.isfinite(poses[:, :3]).all(axis=1), strict=True):
-            recorder.add_pose(*pose) if usable else recorder.interrupt()
+        for time, x, y, yaw, *rest in poses.tolist():
+            if math.isfinite(time + x + y):
+                recorder.add_pose(time, x, y, None if math.isnan(yaw) else yaw, *rest)
+            else:
+                recorder.interrupt()
 
     def _add_tracks(self, rows: Rows) -> None:
         for mover, own in rows.by_id():
@@ -150,13 +181,14 @@ class PositionFeed:
             self._movers[mover] = track.values[-1].copy(), judge
             places, kept = track.xy @ [1, 1j], np.isfinite(track.xy[:, 0])
             check_one_mover(places, self.radius)
-            steps = steps_between(places, *map(track.column, ("time", "height", "cost")))
+            steps = steps_between(places, *map(track.column, ("time", "height", "cost", "yaw")))
             if (falls := np.flatnonzero(steps["cost"] < 0)).size:
                 line = rows.lines[own[falls[0] + 1 - len(places)]]
                 raise InputError(f"line {line}: cost falls, but it must be a running total")
             steps["duration"][steps["duration"] == 0] = np.nan  # The clock is coarser than the log.
             steps = judge.believed(steps[kept[:-1] & kept[1:]], self._options.jump_speed)
-            self._planner.add_steps(from_xy(track.xy[kept], "a track"), steps, self.radius)
+            poses = Poses(from_xy(track.xy[kept], "a track"), track.column("yaw")[kept])
+            self._planner.add_steps(poses, steps, self.radius)
 
 
 def _stddevs(rows: Rows) -> np.ndarray:

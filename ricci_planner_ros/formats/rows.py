@@ -15,9 +15,9 @@ class Rows:
     """Consecutive positions. Rows with different `ids` are never joined into one track."""
 
     values: np.ndarray  # one column for each role
-    roles: tuple[
-        str, ...
-    ]  # "x", "y", then any of "height", "cost", "time", "z", "status", "xx", "xy", "yy"
+    # "x", "y", then any of "height", "cost", "time", "z", "status", the covariances "xx", "xy" and
+    # "yy", and "yaw" or "qx" to "qw"
+    roles: tuple[str, ...]
     ids: np.ndarray | None = None  # integers
     frame: str = ""
     lines: Sequence[int] = ()  # each row's number in its file, from 1

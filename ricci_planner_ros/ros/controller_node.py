@@ -13,7 +13,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Empty, Header
 from std_srvs.srv import Trigger
 
-from ..control.follower import Follower, State
+from ..control.follower import State, driver_for
 from ..control.kinematics import STOP, Command, Pose, advance
 from ..control.settings import ControlSettings
 from ..core.errors import InputError
@@ -61,7 +61,7 @@ class ControllerNode(Node):
         parameters = Parameters(self, *GROUPS, on_change=self._retune)
         parameters.fix(*GROUPS[1:], until="the node is restarted")
         self._settings = parameters.get(ControllerSettings)
-        self._follower = Follower(parameters.get(ControlSettings))
+        self._follower = driver_for(parameters.get(ControlSettings))
         self._path_stamp = 0
         self._reported: tuple[State, int] | None = None
         self._stops_owed = 0
@@ -89,12 +89,16 @@ class ControllerNode(Node):
         super().destroy_node()
 
     def _retune(self, settings: ControlSettings) -> None:
+        if settings.heading_matters != self._follower.settings.heading_matters:
+            raise InputError(
+                "a footprint or a turning radius cannot come or go until the node is restarted"
+            )
         self._follower.settings = settings
 
     def _see(self, scan: Scan) -> None:
         if not (scan.returned | scan.no_echo | np.isneginf(scan.ranges)).any():
             raise InputError("every beam of the scan is an error")
-        hits = scan.without_body(self._follower.settings.robot_radius).hits()
+        hits = scan.without_body(self._follower.settings).hits()
         self._sightings[scan.sensor] = scan.time, hits
         self._follower.hits = np.concatenate([hits for _, hits in self._sightings.values()])
 
@@ -109,7 +113,7 @@ class ControllerNode(Node):
             if frame != wanted:
                 raise InputError(f"the path is in frame '{frame}', but global_frame is '{wanted}'")
             poses = read_path(message)
-            self._follower.follow(poses[:, :2], poses[-1, 2], self._pose(), self._poses.now())
+            self._follower.follow(poses, poses[-1, 2], self._pose(), self._poses.now())
         except InputError as error:
             self._follower.stop(State.REJECTED, str(error))
         self._report()

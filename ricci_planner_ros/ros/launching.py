@@ -11,12 +11,13 @@ from launch.substitutions import TextSubstitution
 from launch_ros.actions import Node
 from launch_ros.descriptions import ParameterValue
 
-from ..core.schema import REQUIRED, describe
+from ..core.schema import describe
 from ..core.settings import Settings
 from .parameter_file import without
 from .planner.settings import SourceSettings
 
 PACKAGE = "ricci_planner_ros"
+BODY = {"robot_radius", "footprint"}
 # These can be given on the command line, and then overrule the parameter file.
 SHORTCUTS = [
     entry
@@ -24,6 +25,9 @@ SHORTCUTS = [
     if entry.name
     in (
         "robot_radius",
+        "footprint",
+        "minimum_turning_radius",
+        "allow_reversing",
         "memory_file",
         "site",
         "samples_file",
@@ -41,8 +45,7 @@ def arguments() -> list[DeclareLaunchArgument]:
             DeclareLaunchArgument(
                 entry.name,
                 default_value="",
-                description=entry.help
-                + " Required here or in ricci_params_file." * (entry.default is REQUIRED),
+                description=entry.help,
             )
             for entry in SHORTCUTS
         ),
@@ -82,7 +85,8 @@ def node(
         if (text := given[entry.name])
     }
     overrides = {**shortcuts, **(role or {})}
-    file = without(Path(given["ricci_params_file"]), [*overrides, "use_sim_time"])
+    body = BODY if overrides.keys() & BODY else ()  # Either takes the place of both.
+    file = without(Path(given["ricci_params_file"]), [*overrides, *body, "use_sim_time"])
     parameters = [str(file), overrides]
     return Node(
         package=PACKAGE,

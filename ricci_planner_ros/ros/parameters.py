@@ -1,5 +1,6 @@
 """ROS parameters, declared from groups of settings and validated by them."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -13,8 +14,8 @@ from rclpy.exceptions import InvalidParameterValueException
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from ..core.errors import InputError
-from ..core.schema import REQUIRED, Checked, Setting, describe
+from ..core.errors import InputError, NoBody
+from ..core.schema import Checked, Setting, describe
 
 Group = TypeVar("Group", bound=Checked)
 
@@ -38,9 +39,6 @@ class Parameters:
 
     def get(self, group: type[Group]) -> Group:
         """The current values. Raises InputError if they conflict or a required one is missing."""
-        for entry in self._groups[group]:
-            if self._values[entry.name] is REQUIRED:
-                raise InputError(f"the parameter {entry.name} must be set. {entry.help}")
         return group(**{entry.name: self._values[entry.name] for entry in self._groups[group]})
 
     def fix(self, *fixed: str | type[Checked], until: str = "the node is cleaned up") -> None:
@@ -69,8 +67,8 @@ class Parameters:
         altered = []
         for group, entries in self._groups.items():
             own = {entry.name: values[entry.name] for entry in entries}
-            if changed & own.keys() and REQUIRED not in own.values():
-                altered.append(group(**own))
+            with contextlib.suppress(NoBody):  # It may be given last.
+                altered += [group(**own)] if changed & own.keys() else []
         if self._on_change:
             for settings in altered:
                 self._on_change(settings)
@@ -81,7 +79,7 @@ def written_default(entry: Setting) -> Any:
     """The default as a parameter file has it. ROS has no None, so that is -1 or ""."""
     if entry.default is None:
         return "" if entry.kind is str else entry.kind(-1)
-    return None if entry.default is REQUIRED else entry.default
+    return entry.default
 
 
 def _read(entry: Setting, value: Any) -> Any:

@@ -66,7 +66,7 @@ class PlannerNode(LifecycleNode):
             self._failure = str(error) if isinstance(error, RicciError | OSError) else repr(error)
             self.get_logger().error(f"Cannot configure: {self._failure}")
             return FAILURE
-        self._settings.fix("robot_radius", SourceSettings, PoseSettings, LaserSettings)
+        self._settings.fix("robot_radius", "footprint", SourceSettings, PoseSettings, LaserSettings)
         return SUCCESS
 
     def on_activate(self, state: Any) -> TransitionCallbackReturn:

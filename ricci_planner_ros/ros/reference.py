@@ -2,7 +2,7 @@
 
 import json
 
-from ..core.schema import REQUIRED, Checked, describe
+from ..core.schema import Checked, describe
 from . import controller_node
 from .parameters import written_default
 from .planner import settings as planner
@@ -18,7 +18,7 @@ checked as a whole, and is refused with a reason if it is invalid or comes too l
 """
 UNTIL_CLEANUP = "Fixed while the planner is configured."
 SECTIONS: dict[type[Checked], tuple[str, str]] = {
-    planner.Settings: ("Planning", "All but `robot_radius` can change live."),
+    planner.Settings: ("Planning", "All but `robot_radius` and `footprint` can change live."),
     planner.SourceSettings: ("Planner node: sources and memory", UNTIL_CLEANUP),
     planner.OperationSettings: ("Planner node: operation", "These can change live."),
     planner.TrustSettings: ("Planner node: trust in localisation", "These can change live."),
@@ -41,7 +41,7 @@ def reference() -> str:
         lines += [f"## {title}\n\n{note}\n", "| Name | Default | Range | Meaning |", "|-|-|-|-|"]
         for entry in describe(group):
             value = written_default(entry)
-            default = "required" if entry.default is REQUIRED else f"`{json.dumps(value)}`"
+            default = f"`{json.dumps(value)}`"
             lines.append(f"| `{entry.name}` | {default} | {entry.allowed} | {entry.help} |")
         lines.append("")
     return "\n".join(lines)

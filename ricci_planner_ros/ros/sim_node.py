@@ -30,7 +30,7 @@ LOCKSTEP_PATIENCE = 2.0  # s of wall time that a moving robot waits for a comman
 
 @dataclass(frozen=True)
 class SimSettings(Checked):
-    world: str = setting("home", "home, maze, or a map_server YAML file.")
+    world: str = setting("home", "home, maze, yard, or a map_server YAML file.")
     start_x: float = setting(START[0], "Where the robot starts.", "m", -1e8, 1e8)
     start_y: float = setting(START[1], "Where the robot starts.", "m", -1e8, 1e8)
     start_yaw: float = setting(START[2], "The robot's first heading.", "rad", -6.3, 6.3)

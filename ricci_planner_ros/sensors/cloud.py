@@ -28,7 +28,7 @@ def place_cloud(
     kept = best_per_group(bins[0] * BINS_A_TURN + bins[1], rank)
     origin = complex(*body[:2]) + mounting.offset * np.exp(1j * body[2])
     return Cloud(
-        flat[kept], bearings[kept], (*pair(origin), body[2]), time, body=tuple(body[:2]),
+        flat[kept], bearings[kept], (*pair(origin), body[2]), time, body=tuple(body[:3]),
         sensor=message.header.frame_id.lstrip("/"), height=float(mounting.position[2]),
         end_heights=heights[kept], solid=solid[kept],
     )  # fmt: skip

@@ -55,7 +55,7 @@ def place_scan(
     ranges[echoed] = np.abs(ends).clip(low, np.nextafter(high, 0))
     angles[echoed] += np.angle(ends)
     return Scan(
-        ranges, angles, pose, float(times[middle]), low, high, tuple(bodies[middle, :2]),
+        ranges, angles, pose, float(times[middle]), low, high, tuple(bodies[middle, :3]),
         sensor=message.header.frame_id.lstrip("/"),
         height=float(mounting.position[2]),
         blur=float(np.abs(shifts).max()),

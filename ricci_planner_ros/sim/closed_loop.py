@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..control.follower import Follower, State
+from ..control.follower import State, driver_for
 from ..control.kinematics import Pose
 from ..control.navigator import Navigator
 from ..control.pilot import Pilot
@@ -27,7 +27,7 @@ def drive_to_goal(
     recorder = learner if isinstance(learner, Recorder) else Recorder(learner)
     localiser = localiser or Localiser(robot.pose, ErrorModel())
     pilot = Pilot(recorder, goal, patience)
-    follower = Follower(ControlSettings(recorder.planner.settings.robot_radius))
+    follower = driver_for(ControlSettings(**recorder.planner.settings.body))
     while pilot.navigator.active:
         recorder.add_pose(robot.time, *localiser.pose, stddev=localiser.stddev)
         scan = replace(robot.scan(), pose=localiser.pose)
@@ -42,7 +42,7 @@ def drive_to_goal(
         if not follower.active or (poses is not None and not len(poses)):
             follower.stop(State.IDLE, "no path")
         if poses is not None and len(poses):
-            follower.follow(poses[:, :2], poses[-1, 2], localiser.pose, robot.time)
+            follower.follow(poses, poses[-1, 2], localiser.pose, robot.time)
         for _ in range(STEPS_PER_SCAN):
             robot.drive(follower.step(localiser.pose, robot.time), STEP)
             localiser.follow(robot.pose)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..core.errors import InputError, RicciError
+from .bodies import ROBOTS
 from .scenes import SCENES, START, load_scene
 from .sdf import world_sdf
 
@@ -22,6 +23,7 @@ def main(arguments: list[str] | None = None) -> int:
         metavar=("X", "Y", "YAW"),
         help="the robot's pose in the map's frame (default: the roomiest place)",
     )
+    parser.add_argument("--robot", choices=ROBOTS, default="round", help="its shape and drive")
     options = parser.parse_args(arguments)
     try:
         world = load_scene(options.map)
@@ -29,7 +31,9 @@ def main(arguments: list[str] | None = None) -> int:
             raise InputError(f"{options.map} has no free cell")
         x, y = world.centres(world.room == world.room.max())[0]
         start = options.start or (START if options.map in SCENES else (x, y, 0.0))
-        options.output.write_text(world_sdf(world, (start[0], start[1], start[2])))
+        options.output.write_text(
+            world_sdf(world, (start[0], start[1], start[2]), robot=options.robot)
+        )
     except (RicciError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1

@@ -1,26 +1,36 @@
-"""A round robot with a differential drive and a laser, on a true map."""
+"""A robot with a laser, and a differential drive or steered wheels, on a true map."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..control.kinematics import STOP, Command, Pose, advance, ramp
+from ..control.kinematics import STOP, Command, Pose, advance, clamp, ramp
+from ..core.body_settings import BodySettings
+from ..core.geometry import to_xy
 from ..core.scan import Scan
-from ..core.schema import Checked, setting
+from ..core.schema import setting
+from .bodies import ROBOTS
+from .body_truth import body_gaps
 from .ground_truth import TrueMap
 
 
 @dataclass(frozen=True)
-class RobotModel(Checked):
-    robot_radius: float = setting(0.2, "Radius of the body.", "m", 0.02, 5.0)
+class RobotModel(BodySettings):
+    """Round, with a radius of 0.2 m, unless it is given another body."""
+
     acceleration: float = setting(2.0, "What the motors manage.", "m/s²", 0.01, 1000.0)
     turn_acceleration: float = setting(6.0, "The same for turning.", "rad/s²", 0.01, 1000.0)
-    beams: int = setting(360, "Beams in a scan, from the body's centre.", "", 2, 10_000)
+    beams: int = setting(360, "Beams in a scan, from the middle of the axle.", "", 2, 10_000)
     field_of_view: float = setting(math.tau, "The laser's fan.", "rad", 0.01, math.tau)
     laser_range: float = setting(8.0, "Beyond this a beam reports +inf.", "m", 0.1, 100.0)
     range_noise: float = setting(0.01, "Standard deviation of a range.", "m", 0.0, 1.0)
     dropout: float = setting(0.0, "Share of beams that report NaN.", "", 0.0, 1.0)
+
+    def __post_init__(self) -> None:
+        if self.robot_radius is None and self.footprint is None:
+            object.__setattr__(self, "robot_radius", ROBOTS["round"]["robot_radius"])
+        super().__post_init__()
 
 
 class Robot:
@@ -46,13 +56,23 @@ class Robot:
             model.acceleration * duration,
             model.turn_acceleration * duration,
         )
+        if radius := model.minimum_turning_radius:
+            speed, turn_rate = self.velocity
+            self.velocity = Command(speed, clamp(turn_rate, abs(speed) / radius))
         pose = advance(self.pose, self.velocity, duration)
-        if self.velocity.speed and self.world.clearance(pose[:2])[0] < model.robot_radius:
+        if self._touches(pose):
             self.contacts += 1
             self.velocity = STOP
         else:
             self.pose = pose
             self.driven += abs(self.velocity.speed) * duration
+
+    def _touches(self, pose: Pose) -> bool:
+        if self.model.footprint and self.velocity != STOP:
+            return bool(body_gaps(self.world, to_xy(self.model.shape.corners), pose)[0] < 0)
+        return bool(
+            self.velocity.speed and self.world.clearance(pose[:2])[0] < self.model.robot_radius
+        )
 
     def scan(self) -> Scan:
         model = self.model

@@ -20,6 +20,11 @@ HOME_FURNITURE = [
     (5.1, 4.8, 7.0, 5.4), (6.2, 7.4, 9.2, 7.9), (6.6, 0.1, 8.4, 0.8), (5.1, 0.1, 5.5, 2.0),
     (10.3, 0.1, 11.9, 1.9), (10.1, 7.2, 11.9, 7.9),
 ]  # fmt: skip
+YARD_DOOR = (7.0, 1.9)  # its middle
+YARD_WALLS = [
+    (0.0, 1.85, 2.65, 3.4), (2.65, 3.2, 3.35, 3.4), (3.35, 1.85, 5.0, 3.4),
+    (5.0, 1.85, 6.72, 1.95), (7.27, 1.85, 9.0, 1.95),
+]  # fmt: skip
 MAZE_CELLS = 10
 MAZE_PITCH = 1.2  # m
 
@@ -33,7 +38,12 @@ def seeded_maze() -> TrueMap:
     return maze(MAZE_CELLS, np.random.default_rng(3), MAZE_PITCH)
 
 
-SCENES = {"home": home, "maze": seeded_maze}
+def yard() -> TrueMap:
+    """For the long robots: a lane too narrow for a U-turn, with a bay off it, and a 0.55 m door."""
+    return floor(9, 6, YARD_WALLS)
+
+
+SCENES = {"home": home, "maze": seeded_maze, "yard": yard}
 START = (0.7, 0.7, 0.0)  # Free in each of them.
 
 

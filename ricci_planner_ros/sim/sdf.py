@@ -6,12 +6,16 @@ from xml.etree import ElementTree
 import numpy as np
 
 from ..control.kinematics import Pose
+from ..core.body_settings import BodySettings
 from ..core.errors import InputError
+from ..core.geometry import to_xy
+from .bodies import ROBOTS
+from .body_truth import body_gaps
 from .ground_truth import TrueMap
 from .worlds import Box
 
 WORLD_NAME = "ricci"
-ROBOT_RADIUS = 0.2  # m, as in robot.sdf
+ROBOT_RADIUS = ROBOTS["round"]["robot_radius"]
 WALL_HEIGHT = 0.6  # m
 MAX_BOXES = 20_000
 SYSTEMS = """
@@ -63,12 +67,26 @@ def box_model(name: str, boxes: list[Box]) -> ElementTree.Element:
     return model
 
 
-def world_sdf(world: TrueMap, start: Pose, speed: float = 1.0) -> str:
+def robot_model(name: str) -> ElementTree.Element:
+    """Its own chassis, with the sensors that all share."""
+    model, sensors = (
+        ElementTree.fromstring((files(__package__) / "models" / f"{part}.sdf").read_text())[0]
+        for part in (name, "sensors")
+    )
+    model[0].extend(sensors[0])
+    model.extend(sensors[1:])
+    return model
+
+
+def world_sdf(world: TrueMap, start: Pose, speed: float = 1.0, robot: str = "round") -> str:
     """The text of a world that refers to no other file. `speed` caps its real-time factor."""
-    if not np.isfinite(start).all() or world.clearance(start[:2])[0] < ROBOT_RADIUS:
-        raise InputError(
-            f"the robot, {ROBOT_RADIUS} m in radius, does not fit at ({start[0]:g}, {start[1]:g})"
-        )
+    body = BodySettings(**ROBOTS[robot])
+    if (
+        not np.isfinite(start).all()
+        or body_gaps(world, to_xy(body.shape.outline()[:-1]), start)[0] < 0
+    ):
+        size = body.footprint or f"{body.robot_radius} m in radius"
+        raise InputError(f"the robot, {size}, does not fit at ({start[0]:g}, {start[1]:g})")
     physics = (
         '<physics name="quick" type="ignored"><max_step_size>0.005</max_step_size>'
         f"<real_time_factor>{speed:g}</real_time_factor></physics>"
@@ -76,11 +94,11 @@ def world_sdf(world: TrueMap, start: Pose, speed: float = 1.0) -> str:
     scene = ElementTree.fromstring(
         f'<world name="{WORLD_NAME}">{physics}{SYSTEMS}{SCENERY}</world>'
     )
-    robot = ElementTree.fromstring((files(__package__) / "robot.sdf").read_text())[0]
-    robot.insert(
+    model = robot_model(robot)
+    model.insert(
         0, ElementTree.fromstring("<pose>{:.4f} {:.4f} 0 0 0 {:.4f}</pose>".format(*start))
     )
-    scene.extend([robot, box_model("walls", solid_boxes(world))])
+    scene.extend([model, box_model("walls", solid_boxes(world))])
     return to_text(scene)
 
 

@@ -16,7 +16,9 @@ from geometry_msgs.msg import Twist
 from ricci_planner_ros.demo import scenarios
 from ricci_planner_ros.demo.session import Session
 from ricci_planner_ros.ros.messages import status_values
-from ricci_planner_ros.sim.scenes import KITCHEN_DOOR
+from ricci_planner_ros.sim.bodies import ROBOTS
+from ricci_planner_ros.sim.body_truth import gears_of
+from ricci_planner_ros.sim.scenes import KITCHEN_DOOR, YARD_DOOR
 
 pytestmark = pytest.mark.gazebo
 
@@ -96,3 +98,27 @@ def test_it_stands_while_the_planner_is_dead_and_goes_on_from_the_saved_memory(g
     second = session.go(goal)
     assert second.succeeded, second
     assert not session.contacts
+
+
+def test_the_rectangle_passes_a_door_15_cm_wider_than_itself(graph, tmp_path):
+    session = in_the_yard(graph, tmp_path, "rectangle", (5.5, 0.9, 0.0))
+    for goal in (7.0, 4.0, math.pi / 2), (5.5, 0.9, math.pi):
+        assert (drive := session.go(goal)).succeeded, drive
+        assert distance_to(drive.trail[:, :2], [YARD_DOOR]) < 0.075
+
+
+def test_the_car_makes_a_three_point_turn_and_backs_into_a_bay(graph, tmp_path):
+    session = in_the_yard(graph, tmp_path, "car", (2.0, 0.9, 0.0), allow_reversing=True)
+    turn, parking = session.go((2.0, 0.9, math.pi)), session.go((3.0, 2.8, -math.pi / 2))
+    assert turn.succeeded and parking.succeeded, (turn, parking)
+    gears = [gears_of(drive.trail[::10].round(2)) for drive in (turn, parking)]
+    assert np.count_nonzero(np.diff(gears[0])) >= 2 and np.median(gears[1][-5:]) == -1
+
+
+def in_the_yard(graph, folder, robot, start, **parameters):
+    session = Session(graph, "yard", start, gazebo=True, robot=robot)
+    planner = Planner(**ROBOTS[robot])
+    planner.add_map(session.world.free)
+    planner.save(folder / "yard")
+    session.start_planner(memory_file=folder / "yard", **parameters)
+    return session

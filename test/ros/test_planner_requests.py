@@ -10,10 +10,13 @@ pytest.importorskip("rclpy")
 from action_msgs.msg import GoalStatus
 from geometry_msgs.msg import PoseStamped
 from nav2_msgs.action import ComputePathToPose
+from nav2_msgs.srv import IsPathValid
 from nav_msgs.msg import Path
 from planner_client import CORNER, Client, floor, stamped
 
 from ricci_planner_ros.ros import messages
+from ricci_planner_ros.sim.bodies import ROBOTS
+from ricci_planner_ros.sim.body_truth import gears_of, sharpest_bend
 
 
 def test_paths_are_even_tangent_and_end_with_the_goals_yaw(graph):
@@ -162,3 +165,16 @@ def test_beside_nav2_it_leaves_the_usual_names_free(graph):
     assert not graph.node.create_publisher(
         PoseStamped, "/one/goal_pose", 1
     ).get_subscription_count()
+
+
+def test_a_body_is_planned_through_poses_and_its_path_is_checked_with_its_headings(graph):
+    body = {"robot_radius": -1.0, **ROBOTS["car"], "allow_reversing": True}
+    client = Client(graph, samples=floor(7, 5, 0.1), **body)
+    stops = [(4, 2.5, 0.0), (3, 2.5, 0.0), (5.8, 4.3, 0.0)]
+    result = client.ask(stops, (1, 2.5, 0.5))
+    poses = messages.read_path(result.path)
+    assert np.allclose(poses[[0, -1]], [(1, 2.5, 0.5), stops[-1]], atol=0.01)
+    assert set(gears_of(poses)) == {1, -1} and sharpest_bend(poses) <= 1 / 0.8
+    assert graph.call(IsPathValid, "is_path_valid", IsPathValid.Request(path=result.path)).is_valid
+    sideways = messages.to_path([(5.8, 4.8, 1.57)], result.path.header)
+    assert not graph.call(IsPathValid, "is_path_valid", IsPathValid.Request(path=sideways)).is_valid

@@ -13,6 +13,7 @@ pytest.importorskip("rclpy")
 from ricci_planner_ros.core.errors import InputError
 from ricci_planner_ros.demo import routes, scenarios
 from ricci_planner_ros.demo.session import Session
+from ricci_planner_ros.sim.laps import driven
 from ricci_planner_ros.sim.scenes import START
 
 
@@ -59,3 +60,12 @@ def test_a_route_is_its_two_ends_and_a_bad_line_is_named(tmp_path):
     file.write_text("[(1, 2), (3, 4)]\nfrom here to there\n")
     with pytest.raises(InputError, match="line 2"):
         routes.read_ends(file)
+
+
+def test_a_car_that_is_led_through_a_shunt_repeats_it(graph):
+    session = Session(graph, "yard", (1.0, 0.8, 0.0), robot="car")
+    session.start_planner(use_scan=False, allow_reversing=True)
+    route = driven((1.0, 0.8, 0.0), [(2, 0), (0.4, 0.4), (-0.4, 0.4)])
+    assert session.lead(route).succeeded
+    back = session.go((1.0, 0.8, 0.0))
+    assert back.succeeded and distance_to(route[:, :2], back.trail[:, :2]).max() < 0.08

@@ -36,14 +36,14 @@ class ClearanceField:
         self.tiles, self.boundary = discs.tiles, Boundary(discs)
         self.values = self.tiles.corner_layer(np.float16)
         self.low_support = self.tiles.cell_layer(np.float16)  # see `Outliers.low_support`
-        self._hits_in_free_space = NO_POINTS  # those that come within the padding of a disc
+        self.hits_in_free_space = NO_POINTS  # those that come within the padding of a disc
         self._hits = NO_POINTS
 
     def query(self, around: np.ndarray, reach: float) -> DistanceQuery:
         """For points within `reach` of these, along either axis."""
         reach += self.margins.horizon
         obstacles = self.obstacles.near(
-            around, reach + self.margins.padding, self._hits_in_free_space
+            around, reach + self.margins.padding, self.hits_in_free_space
         )
         boundary = self.boundary.near(around, reach)
         return DistanceQuery(boundary, self.boundary.spacing, obstacles, self.margins)
@@ -70,7 +70,7 @@ class ClearanceField:
     def sort_hits(self, changed: np.ndarray) -> np.ndarray:
         """Find the hits in free space, given the cells whose discs changed. Returns those that
         came or went. The others, such as those on walls, alter no clearance."""
-        hits, before = self.obstacles.hits.points(), self._hits_in_free_space
+        hits, before = self.obstacles.hits.points(), self.hits_in_free_space
         tiles, padding = self.tiles, self.margins.padding
         reach = self.discs.samples.widest + padding
         inside, ask = among(hits, before), ~among(hits, self._hits)
@@ -84,7 +84,7 @@ class ClearanceField:
         if len(outside):
             sides = hits[outside, None] + reach * np.array([1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j])
             inside[outside] = tiles.has_tile(sides).any(axis=1)
-        self._hits, self._hits_in_free_space = hits, (now := hits[inside])
+        self._hits, self.hits_in_free_space = hits, (now := hits[inside])
         return np.concatenate([before[~among(before, now)], now[~among(now, before)]])
 
     def lower_bound(self, patch: Patch) -> np.ndarray:

@@ -155,7 +155,9 @@ class Tiles:
         return self._sorted_slots[at] * (self._sorted_keys[at] == keys)
 
     def index_of(self, points: np.ndarray) -> np.ndarray:
-        i, j = self.cell_of(points)
+        return self.index_at(*self.cell_of(points))
+
+    def index_at(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         return self.find(self.key_of(i, j)) * CELLS + (i & _LAST) * SIDE + (j & _LAST)
 
     def cell_groups(self, points: np.ndarray) -> np.ndarray:

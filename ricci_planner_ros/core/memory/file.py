@@ -12,24 +12,27 @@ from typing import Any
 
 import numpy as np
 
+from ..body_settings import BodySettings
 from ..datum import Datum
 from ..errors import InputError, MemoryFileError
 from ..geometry import from_xy, to_xy
-from ..settings import Settings
 from ..shapes import Mask
 from .known_map import Map
 from .passes import AXES
 from .snapshot import Snapshot, Tables
+from .swept import PER_SIDE
 from .traffic import TRAFFIC_COLUMNS
 from .walls import WALL_COLUMNS
 
 FORMAT = "ricci-planner-memory"
-VERSION = 2
+VERSION = 3
 TABLES = {  # and how many columns of values each has
     "visited": 2, "seen": 1, "walls": WALL_COLUMNS, "passes": AXES, "excused": 1, **TRAFFIC_COLUMNS,
+    "swept": PER_SIDE**2, "poses": 2,
 }  # fmt: skip
 MAX_BYTES = 16 << 30  # unpacked; more than the largest max_samples can need
 _HEADER = "header.json"
+_BODY_KEYS = "robot_radius", "footprint", "minimum_turning_radius"
 
 
 def is_memory(path: str | Path) -> bool:
@@ -48,6 +51,8 @@ def write(memory: Snapshot, path: str | Path) -> None:
         "format": FORMAT,
         "version": VERSION,
         "robot_radius": float(memory.robot_radius),
+        "footprint": memory.footprint,
+        "minimum_turning_radius": float(memory.minimum_turning_radius),
         "frame": memory.frame,
         "site": memory.site,
         "sources": sorted(memory.sources),
@@ -100,12 +105,16 @@ def read(path: str | Path) -> Snapshot:
             if header["version"] == 1:
                 tables, header["maps"], header["datum"] = _from_version_1(tables), [], None
             maps = tuple(_read_map(archive, *entry) for entry in enumerate(header["maps"]))
-            radius = Settings(header["robot_radius"]).robot_radius
+            given = (header[key] for key in _BODY_KEYS[: 3 if header["version"] > 2 else 1])
+            body = BodySettings(*given)
+            if ("swept" in tables) != ("poses" in tables):
+                raise ValueError("it has only one of the tables swept and poses")
             datum = header["datum"] and Datum(**header["datum"])
             sources = frozenset(map(str, header["sources"]))
             return Snapshot(
-                radius, str(header["frame"]), str(header["site"]), tables, sources, maps, datum
-            )
+                body.robot_radius, str(header["frame"]), str(header["site"]), tables, sources, maps,
+                datum, body.footprint, body.minimum_turning_radius,
+            )  # fmt: skip
     except MemoryFileError:
         raise
     except OSError as error:

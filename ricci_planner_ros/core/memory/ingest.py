@@ -7,12 +7,14 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import ragged
+from ..footprint import Footprint
 from ..geometry import dot, from_xy, unit
 from ..grid.tiles import Tiles
 from ..obstacles.scan_polygon import ScanPolygon
+from ..poses import Poses
 from ..ridge import Room, climb_to_ridge, room_between
 from ..shapes import Mask, MaskShape
-from .samples import SCANNED_STEPS
+from .samples import SCANNED_STEPS, Samples
 from .store import Store
 
 CHUNK = 20_000  # points handled at once; bounds scratch memory
@@ -47,12 +49,21 @@ def ingest_steps(store: Store, steps: np.ndarray, radius: float, taught: bool = 
             store.passes.record(np.append(places[first:last], ends[last - 1]), taught)
 
 
+def ingest_poses(store: Store, shape: Footprint, rows: Poses, steps: np.ndarray) -> None:
+    """Learn the ground under the whole body, wherever its yaw is known."""
+    steps = steps[np.isfinite(steps["yaws"]).all(axis=1)]
+    starts, ends = (
+        Poses(steps[end], steps["yaws"][:, k]) for k, end in enumerate(("start", "end"))
+    )
+    store.swept.sweep(shape, rows[np.isfinite(rows.yaws)], starts, ends)
+
+
 def ingest_floor(store: Store, polygon: ScanPolygon) -> None:
     """Learn the floor that a scan proves."""
     points = polygon.lattice(store.tiles.pitch)
     points = points[store.samples.scanned.flat[store.tiles.index_of(points)] < SCANNED_STEPS]
     if len(points):
-        discs = _widest_discs(points, polygon.room(), store.body_radius, store.tiles.pitch)
+        discs = _widest_discs(points, polygon.room(), store.samples)
         store.samples.add_scanned(*discs, LEAST_GAIN * store.body_radius)
 
 
@@ -65,7 +76,7 @@ def ingest_map(store: Store, free: Mask) -> None:
         lattice_within(complex(first, bottom), complex(last, top), pitch)
         for first, last in pairwise(np.linspace(left, right, count + 1))
     )
-    for discs in discs_on_floor(free, strips, store.body_radius, pitch):
+    for discs in discs_on_floor(free, strips, store.samples):
         store.samples.add_scanned(*discs)
 
 
@@ -76,25 +87,31 @@ def lattice_within(low: complex, high: complex, pitch: float) -> np.ndarray:
 
 
 def discs_on_floor(
-    free: Mask, lattices: Iterable[np.ndarray], radius: float, pitch: float
+    free: Mask, lattices: Iterable[np.ndarray], samples: Samples
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """For each batch of lattice points, the centres and radii of the discs that a mask proves."""
+    radius = samples.body_radius
     spacing = MAP_SPACING * radius
     room = room_between([(MaskShape(free).outline(spacing, ends=True), 0.0)], spacing, radius)
     for points in lattices:
-        yield _widest_discs(points[free.at(points.real, points.imag)], room, radius, pitch)
+        yield _widest_discs(points[free.at(points.real, points.imag)], room, samples)
 
 
 def _widest_discs(
-    points: np.ndarray, measure: Room, radius: float, pitch: float
+    points: np.ndarray, measure: Room, samples: Samples
 ) -> tuple[np.ndarray, np.ndarray]:
     """A disc at each free lattice point, moved within its cell if that makes it wider."""
+    radius, pitch = samples.body_radius, samples.tiles.pitch
     room, uphill = measure(points)
     # The move is shorter than the room, so it cannot cross an edge.
     tight = np.flatnonzero((room > pitch) & (room < radius))
     offset, widest = climb_to_ridge(
         measure, points[tight], room[tight], uphill[tight], WITHIN_CELL * pitch
     )
+    if samples.reach_edges:  # Once at its widest, a disc would only leave floor behind it.
+        short = (widest >= radius) & (np.abs(offset) > radius - room[tight])
+        offset[short] = (uphill[tight] * (radius - room[tight]))[short]
+        widest[short] = measure(points[tight][short] + offset[short])[0]
     points[tight], room[tight] = points[tight] + offset, widest
     wide = room >= SMALLEST_SCANNED * radius
     return points[wide], room[wide]

@@ -41,6 +41,7 @@ class Samples:
         self.scanned_step = body_radius / SCANNED_STEPS  # m
         self.widest = body_radius  # m, the largest radius in use
         self._widest_allowed = min(WIDEST * body_radius, tiles.size / 2)
+        self.reach_edges = False  # whether discs must fill the floor, for a body with corners
         self.count = 0  # cells that hold a sample
         self.declined = 0
         self.revision = 0

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..datum import Datum
 from ..geometry import NO_POINTS
+from ..poses import Poses
 from ..shapes import Shape
 from .ingest import CHUNK
 from .known_map import Map
@@ -27,6 +28,8 @@ class Snapshot:
     sources: frozenset[str]
     maps: tuple[Map, ...] = ()
     datum: Datum | None = None
+    footprint: str | None = None
+    minimum_turning_radius: float = 0.0  # m
 
     @classmethod
     def of(
@@ -40,6 +43,7 @@ class Snapshot:
             "walls": store.walls.export(),
             **store.passes.export(),
             **store.traffic.export(),
+            **store.swept.export(),
         }
         return cls(store.body_radius, frame, site, tables, sources, store.map.maps, datum)
 
@@ -70,5 +74,10 @@ class Snapshot:
             points, values = self.tables.get(name, (NO_POINTS, NO_POINTS))
             for first in range(0, len(points), CHUNK):
                 load(points[first : first + CHUNK], values[first : first + CHUNK])
+        if "swept" in self.tables:
+            places, codes = self.tables["swept"]
+            store.swept.add_resampled(self.robot_radius, places, codes.astype(np.uint8))
+            places, rows = self.tables["poses"]
+            store.swept.add_poses(Poses(places, rows[:, 0].astype(float)), rows[:, 1] > 0)
         for each in self.maps:
             store.map.add(each)

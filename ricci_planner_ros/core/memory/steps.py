@@ -27,17 +27,19 @@ STEP = np.dtype(
         ("height", float),  # m at the start
         ("rise", float),
         ("cost", float),
+        ("yaws", float, 2),  # rad at the start and the end; NaN if not known
         ("bulge", float),  # m to the left, at the middle
     ]
 )
 
 
 def steps_between(
-    points: np.ndarray, times: np.ndarray, heights: np.ndarray, spent: np.ndarray
+    points: np.ndarray, times: np.ndarray, heights: np.ndarray, spent: np.ndarray, yaws: np.ndarray
 ) -> np.ndarray:
     steps = np.zeros(max(len(points) - 1, 0), STEP)
     steps["start"], steps["end"], steps["height"] = points[:-1], points[1:], heights[:-1]
     steps["duration"], steps["rise"], steps["cost"] = np.diff([times, heights, spent])
+    steps["yaws"] = np.column_stack([yaws[:-1], yaws[1:]])
     return steps
 
 

@@ -4,6 +4,7 @@ from ..grid.tiles import Tiles
 from .known_map import KnownMap
 from .passes import Passes
 from .samples import Samples
+from .swept import Swept
 from .traffic import Traffic
 from .walls import Walls
 
@@ -17,8 +18,9 @@ class Store:
         self.traffic = Traffic(self.samples)
         self.passes = Passes(tiles, body_radius)
         self.walls = Walls(body_radius)
+        self.swept = Swept(self.samples)
         self.map = KnownMap(tiles, body_radius)
-        self._undoable = self.samples, self.traffic, self.passes, self.walls
+        self._undoable = self.samples, self.traffic, self.passes, self.walls, self.swept
         self._checkpoints = 0
 
     @property

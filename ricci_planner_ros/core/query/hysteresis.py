@@ -10,12 +10,8 @@ SAME_ROUTE = 3  # robot radii; paths that stay this close go the same way
 COMPARED_EVERY = 4  # points
 
 
-def rejoin_previous(
-    request: Request, best: np.ndarray, previous: np.ndarray | None
-) -> np.ndarray | None:
+def rejoin_previous(request: Request, best: np.ndarray, previous: np.ndarray) -> np.ndarray | None:
     """The previous route from here on, if it goes another way than `best` and is as good."""
-    if previous is None:
-        return None
     metric, radius = request.model.metric, request.margins.body_radius
     away = np.abs(previous - best[0])
     if away.min() > radius or abs(previous[-1] - best[-1]) > radius:

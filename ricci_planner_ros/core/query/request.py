@@ -2,15 +2,34 @@
 
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import PlanningCancelled, PlanningTimeout
 from ..freespace.certificate import Certificate
+from ..poses import Poses
 from ..settings import Settings
 from ..world_model import WorldModel
 
 Trace = Callable[[str, np.ndarray], None]  # is shown a label and (n, 2) points
+
+
+class Stop(NamedTuple):
+    place: complex
+    yaw: float  # NaN for any
+
+
+class Previous(NamedTuple):
+    """The last path, which the next to the same goal keeps to if it can."""
+
+    goal: Stop
+    poses: Poses
+    excess: float = 0.0  # m by which a body's path was longer than its inscribed disc's
+    is_taught: bool = False  # as `Seed` has it
+
+    def leads_to(self, goal: Stop) -> bool:
+        return np.array_equal(self.goal, goal, equal_nan=True)
 
 
 class Request:

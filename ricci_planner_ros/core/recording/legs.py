@@ -1,5 +1,6 @@
 """A run in short legs, and the rule for how much each may teach."""
 
+import cmath
 import math
 from collections import Counter
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ import numpy as np
 from ..geometry import Rigid
 from ..memory.steps import StepFilter, steps_between
 from ..planner import Planner
+from ..poses import Poses
 from ..scan import Scan
 from ..scan_check.intake import ScanReport, Verdict
 from ..trust import TrustSettings
@@ -106,15 +108,18 @@ class LegLearner:
         places, unknown = places_of(rows), np.full(len(rows), np.nan)
         heights = rows[:, Z] if self._height else unknown
         steps = steps_between(
-            places, rows[:, TIME], heights, rows[:, TIME] if self._cost else unknown
+            places, rows[:, TIME], heights, rows[:, TIME] if self._cost else unknown, rows[:, YAW]
         )
         steps = self.steps.believed(steps[believed[:-1] & believed[1:]], jump_speed)
-        self._planner.add_steps(places[believed], steps, self._radius, leg.taught)
+        self._planner.add_steps(
+            Poses(places, rows[:, YAW])[believed], steps, self._radius, leg.taught
+        )
 
 
 def _pose_of(leg: Leg, correction: Rigid) -> np.ndarray:
     """The correction holds for the scan's own pose alone: the localiser may have jumped since."""
     assert leg.scan is not None
     place, height = correction.of_points(leg.scan.centre), leg.poses[-1:, Z]
-    rows = [(leg.time, place.real, place.imag, 0.0, z, leg.stddev) for z in height]
+    yaw = leg.scan.body_yaw + cmath.phase(correction.turn)
+    rows = [(leg.time, place.real, place.imag, yaw, z, leg.stddev) for z in height]
     return np.array(rows).reshape(-1, NO_POSES.shape[1])

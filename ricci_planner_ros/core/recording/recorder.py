@@ -110,13 +110,15 @@ class Recorder:
         time: float,
         x: float,
         y: float,
-        yaw: float = 0.0,
+        yaw: float | None = None,
         z: float = 0.0,
         stddev: float = 0.0,
         learn: bool = True,
     ) -> None:
-        """`stddev` is the localiser's own word on its position, in metres."""
-        _check_pose(x, y, time + yaw + z)
+        """`stddev` is the localiser's own word on its position, in metres. With a `yaw`, the pose
+        proves the whole footprint."""
+        _check_pose(x, y, time + (yaw or 0) + z)
+        yaw = math.nan if yaw is None else yaw
         pose, latest = (time, x, y, yaw, z, stddev if stddev >= 0 else math.inf), self._latest
         if latest and time < latest[TIME]:
             if time >= latest[TIME] - CLOCK_RESET:

@@ -89,7 +89,7 @@ class Trajectory:
         return (
             times,
             self._places[within] - place,
-            np.angle(np.exp(1j * self._yaws[within]) * heading.conj()),
+            np.nan_to_num(np.angle(np.exp(1j * self._yaws[within]) * heading.conj())),
         )
 
 

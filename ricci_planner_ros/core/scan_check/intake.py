@@ -91,7 +91,7 @@ class ScanIntake:
             raise InputError(
                 f"a laser at {scan.pose[:2]} cannot be mounted on a robot at {scan.body}"
             )
-        scan, is_laser = scan.without_body(self._radius), not isinstance(scan, Cloud)
+        scan, is_laser = scan.without_body(settings), not isinstance(scan, Cloud)
         self.lowest = min(self.lowest, scan.height) if is_laser else self.lowest
         leads = is_laser and scan.height <= self.lowest + SAME_HEIGHT
         report = ScanReport(Verdict.UNCONFIRMED, Rigid())

@@ -10,6 +10,7 @@ from ...core.geometry import as_complex
 from ...sensors.poses import is_body, not_the_body
 from ..options import ROLES, ReadOptions
 from . import hints
+from .headings import QUATERNION, heading_columns, radians_per_unit
 from .names import METRES_PER_UNIT, plain, split_name
 
 LATITUDE, LONGITUDE = {"lat", "latitude"}, {"lon", "long", "lng", "longitude"}
@@ -78,12 +79,14 @@ def choose_columns(
     options: ReadOptions,
 ) -> Columns:
     """`cells` are the first rows as text and `values` as numbers; `names` may be empty."""
-    chosen = {
-        role: _find(column, names, cells[0]) for role, column in options.named_columns.items()
-    }
+    named = options.named_columns
+    if no_headings := named.get("yaw", "").lower() == "none":
+        del named["yaw"]
+    chosen = {role: _find(column, names, cells[0]) for role, column in named.items()}
     in_degrees = _choose_position(chosen, names, cells, values)
     numeric = {role: chosen[role] for role in ROLES if role in chosen and role != "id"}
-    if (required := len(numeric)) > 2 and not options.track:
+    required = len(numeric)
+    if numeric.keys() - {"x", "y", "yaw"} and not options.track:
         raise InputError(
             "height, cost and time belong to a track: add --track if rows are in order"
         )
@@ -91,6 +94,8 @@ def choose_columns(
         **numeric,
         **{r: c for r, c in _unasked(numeric, names, values, options).items() if r not in numeric},
     }
+    if not (no_headings or in_degrees or "yaw" in numeric):
+        numeric |= _headings(numeric, names, values, options)
     if in_degrees:
         numeric.pop("z", None)  # An altitude from GPS wanders by more than a storey.
     elif "z" in numeric and not options.named_columns.keys() & {"x", "height"}:
@@ -101,6 +106,7 @@ def choose_columns(
         is_length = role == "height" or (role in ("x", "y", "z") and not in_degrees)
         scale = _scale(name, units[column]) if is_length and names else 1.0
         scale = scales[1] if role == "z" and scale == 1 else scale  # Few repeat the unit for it.
+        scale = radians_per_unit(name, units[column]) if role == "yaw" and names else scale
         scales.append(hints.seconds_per_unit(name, values[:, column]) if role == "time" else scale)
 
     words = [split_name(name)[0] for name in names]
@@ -163,6 +169,16 @@ def _unasked(
     if options.track and time not in (None, x, y):
         found["time"] = time or 0
     return found
+
+
+def _headings(
+    numeric: dict[str, int], names: Sequence[str], values: np.ndarray, options: ReadOptions
+) -> dict[str, int]:
+    if names:
+        return heading_columns(names)
+    if (numeric["x"], numeric["y"]) == (1, 2) and _is_tum(values):
+        return dict(zip(QUATERNION, range(4, 8), strict=True))
+    return {"yaw": 2} if values.shape[1] == 3 and not options.named_columns else {}
 
 
 def _check_child_frame(words: list[list[str]], first: Sequence[str], options: ReadOptions) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import errors
-from ...core.plan import Plan, with_yaw
+from ...core.plan import Plan
 from ..messages import Pose2D
 from ..transforms import TransformError
 from .session import Session
@@ -48,13 +48,14 @@ def plan_route(
 ) -> Route:
     """Each leg starts where the last one ended."""
     legs: list[Plan] = []
-    points, here = np.empty((0, 2)), start[:2]
+    poses, here = np.empty((0, 3)), start
     for goal in goals:
         measured = at_robot and not legs and session.context.pose_is_trusted
-        legs.append(leg := session.plan(here, goal[:2], measured, withdrawn))
-        repeats = len(points) and np.allclose(leg.points[0], points[-1], 0, 1e-6)
-        points, here = np.vstack([points, leg.points[int(repeats) :]]), tuple(leg.points[-1])
-    return Route(with_yaw(points, goals[-1][2]), legs)
+        legs.append(leg := session.plan(here, goal, measured, withdrawn))
+        repeats = len(poses) and np.allclose(leg.points[0], poses[-1, :2], 0, 1e-6)
+        poses = np.vstack([poses[: len(poses) - repeats], leg.poses(goal[2])])
+        here = tuple(poses[-1])
+    return Route(poses, legs)
 
 
 def refusal(session: Session, error: Exception, began: float) -> tuple[int, str]:

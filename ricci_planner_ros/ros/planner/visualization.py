@@ -10,10 +10,9 @@ from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
 
-from ...core.geometry import from_xy
+from ...core.geometry import Rigid, from_xy
 from ...core.metric.conformal import CONTRAST
 from ...core.plan import Plan
-from ...core.shapes import Disc
 from ...views import Picture, field_picture, lanes
 from ..messages import LATCHED, to_pose, to_stamp
 from ..poses import RobotPose
@@ -22,7 +21,6 @@ from .context import Context, public_name
 MAX_SIDE = 512  # pixels
 MAX_POINTS = 50_000
 MAX_ARROWS = 2000
-BODY_CORNERS = 16
 HIGHEST_FREE, INSCRIBED, LETHAL, UNKNOWN = 252, 253, 254, 255  # Nav2's costs
 ORANGE, BLUE = (1.0, 0.5, 0.0), (0.1, 0.4, 0.9)
 
@@ -87,8 +85,8 @@ class Visualization:
         """Nav2 takes it back to the robot's frame by the transform at its stamp."""
         body = PolygonStamped(header=self._context.header())
         body.header.stamp = to_stamp(pose.time)
-        disc = Disc(pose.planar[:2], self._planner.settings.robot_radius)
-        corners = disc.outline(disc.perimeter / BODY_CORNERS).tolist()
+        outline = self._planner.settings.shape.outline()[:-1]
+        corners = Rigid.between((0, 0, 0), pose.planar).of_points(outline).tolist()
         body.polygon.points = [Point32(x=corner.real, y=corner.imag) for corner in corners]
         return body
 

@@ -8,7 +8,6 @@ from rclpy.parameter import Parameter
 from rclpy.serialization import deserialize_message
 
 from ...core.errors import InputError
-from ...core.geometry import dot, unit
 from .link import Frame
 
 ROLE = {"autostart": False, "beside_nav2": True, "use_goal_pose": False}
@@ -25,15 +24,16 @@ def parameters_of(setup: Frame) -> dict[str, Any]:
     for name, value in (costmap | ROLE).items():
         if user.get(name, value) != value:
             raise InputError(f"{event.node}.{name} must be left out: under Nav2 it is {value!r}")
-    body = {} if "robot_radius" in user else {"robot_radius": _radius(setup.numbers[1:])}
+    body = (
+        {}
+        if user.keys() & {"robot_radius", "footprint"}
+        else _body(setup.numbers[1:].reshape(-1, 2))
+    )
     return {"seed_from_map": bool(setup.numbers[0])} | body | user | costmap | ROLE
 
 
-def _radius(footprint: np.ndarray) -> float:
-    """Of the circle that the footprint stands for, or else of the one inscribed in it."""
-    corners = footprint.view(complex)
-    if len(corners) == ROUND_CORNERS and np.ptp(np.abs(corners)) < 1e-6:
-        return round(float(abs(corners[0])), 6)
-    sides = np.roll(corners, 1) - corners
-    along = dot(-corners, unit(sides)).clip(0, np.abs(sides))
-    return round(float(np.abs(corners + along * unit(sides)).min()), 6)
+def _body(corners: np.ndarray) -> dict[str, Any]:
+    radii = np.hypot(*corners.T)
+    if len(corners) == ROUND_CORNERS and np.ptp(radii) < 1e-6:
+        return {"robot_radius": round(float(radii[0]), 6)}
+    return {"footprint": str(corners.round(6).tolist())}
