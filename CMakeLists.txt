@@ -17,7 +17,7 @@ if(nav2_core_FOUND)
   if(NOT CMAKE_BUILD_TYPE)  # Each request copies the costmap, which is slow unoptimised.
     set(CMAKE_BUILD_TYPE Release)
   endif()
-  set(dependencies ament_index_cpp nav2_core nav2_costmap_2d nav2_util pluginlib rclcpp)
+  set(dependencies ament_index_cpp nav2_core nav2_costmap_2d pluginlib rclcpp)
   foreach(dependency IN LISTS dependencies)
     find_package(${dependency} REQUIRED)
   endforeach()
@@ -27,7 +27,7 @@ if(nav2_core_FOUND)
   if(TARGET nav2_core::nav2_core)  # from Kilted on
     target_link_libraries(ricci_planner_plugin
       ament_index_cpp::ament_index_cpp nav2_core::nav2_core nav2_costmap_2d::nav2_costmap_2d_core
-      nav2_util::nav2_util_core pluginlib::pluginlib rclcpp::rclcpp
+      pluginlib::pluginlib rclcpp::rclcpp
     )
   else()
     ament_target_dependencies(ricci_planner_plugin ${dependencies})

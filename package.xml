@@ -14,7 +14,6 @@
   <depend>ament_index_cpp</depend>
   <depend>nav2_core</depend>
   <depend>nav2_costmap_2d</depend>
-  <depend>nav2_util</depend>
   <depend>pluginlib</depend>
   <depend>rclcpp</depend>
 

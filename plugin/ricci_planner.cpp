@@ -3,7 +3,6 @@
 #include "ament_index_cpp/get_package_prefix.hpp"
 #include "nav2_core/global_planner.hpp"
 #include "nav2_costmap_2d/costmap_layer.hpp"
-#include "nav2_util/geometry_utils.hpp"
 #include "planner_process.hpp"
 #include "pluginlib/class_list_macros.hpp"
 #include "rclcpp/serialization.hpp"
@@ -159,8 +158,8 @@ private:
     stops.push_back(goal);
     PoseStamped robot;
     const auto away = [&] {
-        if (!costmap_->getRobotPose(robot)) {return std::nan("");}
-        return nav2_util::geometry_utils::euclidean_distance(robot, stops[0]);
+        const auto & from = stops[0].pose.position, & to = robot.pose.position;
+        return costmap_->getRobotPose(robot) ? std::hypot(to.x - from.x, to.y - from.y) : NAN;
       };
     const bool at_robot = away() < AT_ROBOT;
     std::optional<Frame> answer;
