@@ -24,14 +24,16 @@ FIXTURE = Path(__file__).parents[1] / "data" / "memory-v1.npz"
 
 def everything():
     """A planner with something in every table."""
-    planner = Planner(R)
+    planner = Planner(R, minimum_turning_radius=0.5)
     planner.frame, planner.site = "map", "Büro 2"
     for moment in (0, 2):
         planner.add_scan(scan_of(worlds.floor(2, 2), (1, 1, 0), moment, range_noise=0.0))
     planner.add_samples(lattice(1, 1) + np.array([4, 0.5]))
     track = walk([(1, 1), (4, 1)], 0.1)
     for _ in range(4):
-        planner.add_track(track, height=0.1 * track[:, 0], cost=2 * track[:, 0])
+        planner.add_track(
+            track, height=0.1 * track[:, 0], cost=2 * track[:, 0], yaw=0 * track[:, 0]
+        )
     planner.set_obstacle("cart", Disc((3, 2), 0.1))
     planner.add_track(track[::-1])
     planner.remove_obstacle("cart")
@@ -87,7 +89,7 @@ def test_a_version_2_file_opens_whole():
     file = FIXTURE.with_name("memory-v2.npz")
     planner = Planner.load(file)
     with np.load(file) as saved:
-        for name in TABLES:
+        for name in TABLES.keys() - {"swept", "poses"}:
             assert len(contents(planner)[name]) == len(saved[f"{name}_xy"]) > 0
     assert planner.plan((0.5, 1.2), (1.4, 1)).certified
     with pytest.raises(PlanningError, match="wall of the map"):

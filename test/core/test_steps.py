@@ -12,7 +12,7 @@ from ricci_planner_ros.sim.ground_truth import walk
 
 def steps_of(xs, period):
     unknown = np.full(len(xs), np.nan)
-    return steps_between(np.array(xs, complex), period * np.arange(len(xs)), unknown, unknown)
+    return steps_between(np.array(xs, complex), period * np.arange(len(xs)), *[unknown] * 3)
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,7 @@ def test_a_scan_waits_for_the_pose_at_its_own_time(graph, upside_down):
     graph.until(lambda: scans)
     side = 2 if upside_down else -2
     np.testing.assert_allclose(scans[0].hits(), [0.5 + 1.1j, 0.5 + side + 0.1j], atol=1e-6)
-    assert scans[0].body == pytest.approx((0.5, 0))
+    assert scans[0].body == pytest.approx((0.5, 0, math.pi / 2))
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,12 @@
 """Floor that something else vouches for just now, such as Nav2's costmap."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ..arrays import distinct
 from ..grid.changes import changed_boxes
+from ..grid.layer import Layer
 from ..shapes import Mask
 from .ingest import discs_on_floor, lattice_within
 from .samples import Samples
@@ -18,10 +21,13 @@ class BorrowedFloor:
     def __init__(self, samples: Samples) -> None:
         self._samples, self._tiles = samples, samples.tiles
         self.steps = self._tiles.cell_layer(np.uint8)  # as `Samples.scanned`
-        self.offset = self._tiles.cell_layer(np.complex64)
         self.count = 0  # cells that hold a disc
         self.floor: Mask | None = None
         self._built: Mask | None = None
+
+    @cached_property
+    def offset(self) -> Layer:
+        return self._tiles.cell_layer(np.complex64)
 
     @property
     def has_changes(self) -> bool:

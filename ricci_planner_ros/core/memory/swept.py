@@ -1,10 +1,13 @@
 """The ground that a whole footprint has covered, and the poses in which it did."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ..arrays import best_per_group, distinct, ragged
 from ..footprint import Footprint
 from ..grid.fine_lattice import FineLattice
+from ..grid.layer import Layer
 from ..grid.tiles import Tiles, as_points, cells_of, slot_of, square
 from ..grid.undo import UndoLog
 from ..poses import Poses, wrapped
@@ -25,12 +28,21 @@ class Swept:
 
     def __init__(self, samples: Samples) -> None:
         self._samples, self.tiles, self._radius = samples, samples.tiles, samples.body_radius
-        self.depths = FineLattice(self.tiles, PER_SIDE, np.uint8)
-        self._poses = self.tiles.cell_layer(np.uint8, columns=3 * HEADINGS * GEARS)  # 0 for none
-        self.undo = UndoLog(self.tiles, lambda: (self.depths.layer, self._poses) * self.in_use)
+        self.undo = UndoLog(
+            self.tiles, lambda: (self.depths.layer, self._poses) if self.in_use else ()
+        )
         self._changed = self.tiles.tile_layer(bool)
         self.in_use = False
         self.revision = 0
+
+    @cached_property
+    def depths(self) -> FineLattice:
+        """Made on first use, like the poses, so that a round robot pays for neither."""
+        return FineLattice(self.tiles, PER_SIDE, np.uint8)
+
+    @cached_property
+    def _poses(self) -> Layer:
+        return self.tiles.cell_layer(np.uint8, columns=3 * HEADINGS * GEARS)  # 0 for none
 
     def depth(self, points: np.ndarray) -> np.ndarray:
         """How deep each point lies in swept ground, in metres; negative outside it."""
@@ -68,7 +80,8 @@ class Swept:
         offset = (poses.places - self.tiles.point_of(index))[latest] / self.tiles.pitch
         shares = np.column_stack([offset.real, offset.imag, (turns - np.rint(turns))[latest]])
         self._touch(slot_of(index[latest]))
-        self._poses.data.reshape(-1, 3)[state[latest]] = np.rint(128 + 252 * shares)
+        # Never quite on an edge, from which a restart could move it into the next one's place.
+        self._poses.data.reshape(-1, 3)[state[latest]] = np.rint(128 + 252 * shares).clip(3, 253)
 
     def poses_in(self, cells: np.ndarray) -> tuple[Poses, np.ndarray, np.ndarray, np.ndarray]:
         """Those kept in some cells, with each one's row in `cells`, nearest heading and gear."""
