@@ -25,7 +25,7 @@ class ReadOptions(SensorSettings, TrustSettings):
         "Add height=COLUMN or cost=COLUMN (time or energy used so far) to learn "
         "slopes and costs, and time=COLUMN (seconds) to tell steps from jumps. yaw=COLUMN or "
         "yaw=none overrules the headings that are found for a footprint. For a bag: "
-        "height=z, cost=time.",
+        "height=z, cost=time, yaw=none.",
     )
     source_radius: float | None = setting(
         None,

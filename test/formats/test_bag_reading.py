@@ -9,6 +9,7 @@ from ricci_planner_ros import Planner, PlanningError
 from ricci_planner_ros.core.errors import InputError
 from ricci_planner_ros.formats.learn import learn_file
 from ricci_planner_ros.formats.options import ReadOptions
+from ricci_planner_ros.sim.bodies import RECTANGLE
 from ricci_planner_ros.sim.worlds import floor
 
 TIMES = 1 + np.arange(401) / 10  # s; long enough to be read in several batches
@@ -90,6 +91,24 @@ def test_several_topics_are_listed(bag):
     with pytest.raises(InputError, match="--topic /beacons --frame map or --topic /slam"):
         learn(path)
     assert_spans(learn(path, topic="/beacons")[0], (0.1, 5), (4.1, 5))
+
+
+def test_only_a_true_heading_proves_a_footprint(bag):
+    for time in TIMES:
+        bag.pose("/slam", time, "map", 0.0, time / 5, turn=turned(np.pi / 2))
+        bag.pose("/empty", time, "map", 0.0, time / 5, turn=(0.0,) * 4)
+        bag.pose("/unturned", time, "map", 0.0, time / 5)
+    path = bag.write()
+
+    def swept(topic, **options):
+        planner = Planner(footprint=RECTANGLE)
+        learn_file(planner, path, ReadOptions(topic=topic, **options))
+        return list(planner.model.store.swept.depth(np.array([8.7j, 0.5 + 4j])) > 0)
+
+    assert swept("/slam") == [True, False]
+    assert swept("/empty") == swept("/unturned", columns="yaw=none") == [False, False]
+    with pytest.raises(InputError, match="90° off the way"):
+        swept("/unturned")
 
 
 def test_each_robot_keeps_its_own_tf(bag):

@@ -22,6 +22,7 @@ from ...sensors.poses import LOCALISER_TOPICS, Storeys, position_stddev
 from ..options import ReadOptions
 from ..positions import OTHER_STOREY
 from ..rows import Progress
+from ..table.headings import check_along_track
 from .reader import Bag, edge_of, frame_of, pose_of, stamp_of, transform_of
 from .side_topics import SideTopics
 from .source import Source, check_child, choose_sensor_topics
@@ -29,7 +30,7 @@ from .tf_buffer import MAX_CORRECTION_AGE, Edge, Poses, Transform, Transforms
 
 WAIT = 5.0  # s that a message waits for the transforms recorded after it
 CLOUD_PERIOD = 0.3  # s; clouds wait whole for their transforms, so more would cost much memory
-BAG_COLUMNS = {"height": "z", "cost": "time"}
+BAG_COLUMNS = {"height": "z", "cost": "time", "yaw": "none"}
 
 Event = tuple[float, Callable[[], None]]  # its stamp, and what to tell the recorder
 
@@ -38,11 +39,12 @@ class BagStream:
     def __init__(self, bag: Bag, source: Source, options: ReadOptions, planner: Planner) -> None:
         named = {role: name.lower() for role, name in options.named_columns.items()}
         if not named.items() <= BAG_COLUMNS.items():
-            raise InputError("a bag offers only the columns height=z and cost=time")
+            raise InputError("a bag offers only the columns height=z, cost=time and yaw=none")
         self._bag, self._source, self._radius = bag, source, planner.settings.robot_radius
         self.recorder = Recorder(
             planner, options, options.source_radius, "height" in named, "cost" in named
         )
+        self._uses_headings = planner.settings.heading_matters and "yaw" not in named
         check_child(source)
         self._options, self._storeys = options, Storeys()
         self._scan_topics = choose_sensor_topics(bag, source, options)
@@ -63,8 +65,9 @@ class BagStream:
 
     def _restart(self) -> None:
         self._transforms = Transforms(self._source.tree.static, self._source.clock)
-        # Waiting to be placed: time of recording, stamp, and a stddev, a message or an action.
-        self._poses: deque[tuple[float, float, float]] = deque()
+        # Waiting to be placed: time of recording and stamp; then a stddev and whether there is a
+        # heading, or a message, or an action.
+        self._poses: deque[tuple[float, float, float, bool]] = deque()
         self._scans: deque[tuple[float, float, Any, str]] = deque()
         self._others: deque[tuple[float, float, Callable[[], None]]] = deque()
         self._latest = -math.inf
@@ -95,7 +98,7 @@ class BagStream:
                 self._transforms.add(edge, received, stamp, transform)
                 if edge == clock:
                     self._latest = stamp
-                    self._poses.append((received, stamp, self._stddev))
+                    self._poses.append((received, stamp, self._stddev, self._has_heading))
             if received > due:
                 yield from self._place(received - WAIT)
                 self._transforms.forget_before(received - 2 * WAIT - MAX_CORRECTION_AGE)
@@ -145,7 +148,7 @@ class BagStream:
             self._scans.append((received, stamp, message, sensor))
 
     def _place(self, until: float) -> Iterator[np.ndarray]:
-        positions, poses = self._place_poses(np.array(_take(self._poses, until)).reshape(-1, 3))
+        positions, poses = self._place_poses(np.array(_take(self._poses, until)).reshape(-1, 4))
         if len(positions):
             yield positions
         scans = _take(self._scans, until)
@@ -160,7 +163,7 @@ class BagStream:
     def _place_poses(self, waiting: np.ndarray) -> tuple[np.ndarray, list[Event]]:
         if not len(waiting):
             return np.empty((0, 2)), []
-        _, stamps, stddevs = waiting.T
+        _, stamps, stddevs, has_heading = waiting.T
         poses, recorder = self._bodies(stamps), self.recorder
         good = poses.valid & (np.abs(poses.position) <= MAX_COORDINATE).all(axis=1)
         self._count(f"poses with no valid transform to {self._source.frame}", ~good)
@@ -168,10 +171,24 @@ class BagStream:
         elsewhere[good] = ~self._storeys.admit(poses.position[good], self._options)
         self._count(OTHER_STOREY, elsewhere)
         good &= ~elsewhere
-        rows = np.column_stack([stamps, poses.planar[:, :3], poses.position[:, 2], stddevs])
+        x, y, yaws, _ = poses.planar.T
+        if self._uses_headings:
+            check_along_track(
+                (x + 1j * y)[good], np.where(has_heading, yaws, np.nan)[good], self._radius
+            )
+        known = (has_heading > 0) & ("yaw" not in self._options.named_columns)
+        columns = (
+            stamps,
+            x,
+            y,
+            np.where(known, yaws.astype(object), None),
+            poses.position[:, 2],
+            stddevs,
+        )
+        rows = zip(*(column.tolist() for column in columns), strict=True)
         return poses.position[good, :2], [
             (row[0], partial(recorder.add_pose, *row) if usable else recorder.interrupt)
-            for row, usable in zip(rows.tolist(), good.tolist(), strict=True)
+            for row, usable in zip(rows, good.tolist(), strict=True)
         ]
 
     def _bodies(self, times: np.ndarray) -> Poses:
