@@ -36,6 +36,7 @@ setup(
     extras_require={
         **EXTRAS,
         "all": [package for extra in EXTRAS.values() for package in extra],
+        "train": ["jax>=0.4.26", "optax", "tqdm"],
         "ompl": ["ompl>=2"],  # for one benchmark; it has no wheel for many platforms
         "test": ["pytest"],
     },

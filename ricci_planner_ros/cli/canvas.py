@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..core.errors import InputError
-from ..formats.extras import needs_extra
+from ..core.extras import needs_extra
 from .console import one_line
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Canvas:
         self.bounds = left, right, bottom, top = bounds
         height = WIDTH * (top - bottom) / (right - left)
         across, up = LEFT + WIDTH + RIGHT, BELOW + height + ABOVE
-        self.figure = _new_figure((across, up), in_window)
+        self.figure = new_figure((across, up), in_window)
         axes = self.figure.add_axes((LEFT / across, BELOW / up, WIDTH / across, height / up))
         axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal", autoscale_on=False)
         axes.set_xlabel("x (m)", color=FAINT, fontsize=9)
@@ -71,8 +71,7 @@ class Canvas:
 
     def caption(self, title: str, subtitle: str) -> None:
         for label, text in ((self._title, title[:80]), (self._subtitle, subtitle)):
-            lines = textwrap.fill(one_line(text), 125, max_lines=2, break_on_hyphens=False)
-            label.set_text(lines.replace("$", r"\$"))  # A file's name is not a formula.
+            label.set_text(textwrap.fill(as_text(text), 125, max_lines=2, break_on_hyphens=False))
 
     def in_view(self, points: np.ndarray) -> np.ndarray:
         left, right, bottom, top = self.bounds
@@ -103,15 +102,24 @@ class Canvas:
     def finish(self, path: Path | None) -> None:
         """Write the picture, or with no path show the window that it was made for."""
         self.add_legend()
-        if path:
-            self.figure.savefig(path)
-        else:
-            from matplotlib import pyplot
-
-            pyplot.show()
+        write_or_show(self.figure, path)
 
 
-def _new_figure(size: tuple[float, float], in_window: bool) -> "Figure":
+def as_text(words: str) -> str:
+    """A file's name is not a formula."""
+    return one_line(words).replace("$", r"\$")
+
+
+def write_or_show(figure: "Figure", path: Path | None) -> None:
+    if path:
+        figure.savefig(path)
+    else:
+        from matplotlib import pyplot
+
+        pyplot.show()
+
+
+def new_figure(size: tuple[float, float], in_window: bool) -> "Figure":
     with needs_extra("plot", "drawing"):
         from matplotlib.figure import Figure
     if not in_window:

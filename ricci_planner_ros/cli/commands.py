@@ -31,7 +31,7 @@ from .inputs import (
     say_left_out,
     teach,
 )
-from .parser import given
+from .options import given
 
 ISLANDS_LISTED = 5
 

@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ..core.archive import Format, is_archive
 from ..core.errors import InputError
-from ..core.memory.file import is_memory
 from ..core.planner import Planner
 from ..core.settings import Settings
 from ..formats.learn import FOR_CLOUDS, FOR_SCANS, Learned, claim_datum, learn_file
 from ..formats.options import ReadOptions
-from .console import progress_bar, say
-from .parser import given, option_of, with_options
+from ..progress import progress_bar
+from .console import one_line, say
+from .options import given, option_of, with_options
 
 
 def holds_memory(path: Path) -> bool:
-    return path.is_file() and is_memory(path)
+    return path.is_file() and is_archive(path)
 
 
 def load_memory(path: Path, arguments: argparse.Namespace, **settings: Any) -> Planner:
@@ -49,7 +50,7 @@ def open_planner(
 
 def teach(planner: Planner, path: Path, arguments: argparse.Namespace, **overrides: Any) -> Learned:
     options = ReadOptions(**(given(arguments, ReadOptions) | overrides))
-    with progress_bar(path.name) as progress:
+    with progress_bar(one_line(path.name)) as progress:
         return learn_file(planner, path, options, progress)
 
 
@@ -91,7 +92,9 @@ def check_folder(output: Path) -> None:
         raise InputError(f"{output}: there is no folder {output.parent}")
 
 
-def check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:
+def check_outputs(
+    inputs: Sequence[Path], *outputs: Path | None, replacing: Format | None = None
+) -> None:
     """Refuse, before any long work, to write where it would fail or destroy what was learned."""
     wanted = [output for output in outputs if output]
     if len({output.resolve() for output in wanted}) < len(wanted):
@@ -99,6 +102,7 @@ def check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:
     for output in wanted:
         check_folder(output)
         is_input = output.exists() and any(p.exists() and output.samefile(p) for p in inputs)
-        if is_input or holds_memory(output):
-            what = "an input" if is_input else "a saved memory"
+        is_saved = holds_memory(output) and not (replacing and replacing.holds(output))
+        if is_input or is_saved:
+            what = "an input" if is_input else "a saved memory, skill or policy"
             raise InputError(f"{output} is {what}, and would be overwritten; choose another name")

@@ -6,9 +6,9 @@ import warnings
 from collections.abc import Sequence
 
 from ..core.errors import InputError, MemoryFullWarning, PlanningError, RicciError
-from . import commands
 from .console import say
-from .parser import make_parser, with_options
+from .options import with_options
+from .parser import make_parser
 
 REFUSED, BAD_INPUT, MEMORY_FULL, INTERRUPTED = 1, 2, 3, 130
 
@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(argv: Sequence[str] | None) -> int:
     try:
         arguments = make_parser().parse_args(argv)
-        getattr(commands, arguments.command)(arguments)
+        arguments.run(arguments)
         sys.stdout.flush()
     except RicciError as error:
         refused = isinstance(error, PlanningError) and not isinstance(error, InputError)

@@ -1,22 +1,22 @@
-"""The command's arguments. Options for settings derive from the settings' own definitions."""
+"""The command's arguments."""
 
 import argparse
-import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NoReturn
 
 from ..core.errors import InputError
-from ..core.schema import describe
 from ..core.settings import Settings
 from ..formats.options import ReadOptions
+from . import commands as planner_commands
+from . import skill_commands
+from .options import add_group, add_picture
 
 # The settings that change what is stored, and so matter to `learn`.
 LEARNING = (
     "robot_radius", "footprint", "minimum_turning_radius", "max_samples", "scan_range",
     "scan_margin", "scan_inf_is_free", "hit_lifetime",
 )  # fmt: skip
-METAVARS = {"m": "METRES", "s": "SECONDS", "m/s": "M/S", "samples": "COUNT", "points": "COUNT"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -65,37 +65,19 @@ def make_parser() -> argparse.ArgumentParser:
     plan.add_argument("--plot", type=Path, metavar="PICTURE", help="Draw the path or the refusal.")
     plan.add_argument("--animate", type=Path, metavar="GIF", help="Show the path settling.")
     _add_backdrop(plan)
-    _add_settings(plan, [entry.name for entry in describe(Settings)])
+    _add_settings(plan)
 
     show = _add_command(commands, "show", "draw the field, islands, narrow places and lanes")
-    show.add_argument(
-        "-o", "--output", type=Path, metavar="PICTURE",
-        help="A .png, .svg or .pdf file. Unset: open a window.",
-    )  # fmt: skip
+    add_picture(show)
     _add_backdrop(show)
     _add_settings(show, (*LEARNING, "min_clearance"))
 
     info = _add_command(commands, "info", "print area, size, frame, radius and islands")
     info.add_argument("--json", action="store_true", help="Print the figures as JSON.")
     _add_settings(info, (*LEARNING, "min_clearance"))
+
+    skill_commands.add_to(commands)
     return parser
-
-
-def given(arguments: argparse.Namespace, group: type) -> dict[str, Any]:
-    """The settings of this group that the user gave."""
-    names = [entry.name for entry in describe(group)]
-    return {name: value for name, value in vars(arguments).items() if name in names}
-
-
-def with_options(message: str) -> str:
-    """The library's messages name settings; here they are options, such as --max-samples."""
-    entries = (*describe(Settings), *describe(ReadOptions))
-    names = "|".join(entry.name for entry in entries if "_" in entry.name)
-    return re.sub(rf"(?<![^\s(])({names})(?=[ ,;)]|$)", lambda name: option_of(name[0]), message)
-
-
-def option_of(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def _add_command(commands: Any, name: str, purpose: str, usage: str = "") -> Any:
@@ -110,6 +92,7 @@ def _add_command(commands: Any, name: str, purpose: str, usage: str = "") -> Any
         "files", type=Path, nargs="+", metavar="FILE",
         help="A pose table, .npy array, GPX track, bag, map YAML or saved memory.",
     )  # fmt: skip
+    command.set_defaults(run=getattr(planner_commands, name))
     return command
 
 
@@ -119,23 +102,6 @@ def _add_backdrop(command: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_settings(command: argparse.ArgumentParser, planner_settings: Collection[str]) -> None:
-    for title, entries in (
-        ("planner", [entry for entry in describe(Settings) if entry.name in planner_settings]),
-        ("reading files", describe(ReadOptions)),
-    ):
-        group = command.add_argument_group(title)
-        for entry in entries:
-            details: dict[str, Any] = {"action": "store_true"}
-            text = entry.help
-            if entry.kind is not bool:
-                fallback = "TEXT" if entry.kind is str else "NUMBER"
-                details = {"type": entry.kind, "metavar": METAVARS.get(entry.unit, fallback)}
-            if entry.default:
-                text += f" Default: {entry.default}."
-            group.add_argument(
-                option_of(entry.name),
-                default=argparse.SUPPRESS,
-                help=with_options(text).replace("%", "%%"),
-                **details,
-            )
+def _add_settings(command: argparse.ArgumentParser, planner_settings: Collection[str] = ()) -> None:
+    add_group(command, "planner", Settings, only=planner_settings)
+    add_group(command, "reading files", ReadOptions)

@@ -19,7 +19,7 @@ from ..core.poses import Poses
 from ..views import Survey, field_picture, lanes, survey
 from .canvas import FAINT, INK, Canvas
 from .framing import around, whole
-from .parser import with_options
+from .options import with_options
 
 FIELD, SAMPLE = ("#4f9fd1", "#e3f0f9"), "#1b4965"  # the field from cheap to dear
 DENSITY, REMEMBERED = "#10306b", "#111111"

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from ..core.datum import Datum
 from ..core.errors import InputError
+from ..core.extras import needs_extra
 from ..core.geometry import to_xy
-from .extras import needs_extra
 
 FURTHEST = 100_000.0  # m from the datum
 UTM_LATITUDES = -80, 84

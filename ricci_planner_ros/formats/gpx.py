@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..core.errors import InputError
-from .extras import needs_extra
+from ..core.extras import needs_extra
 from .rows import Rows
 
 MAX_BYTES = 50 * 10**6  # It is read whole.

@@ -5,22 +5,24 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..core.archive import is_archive
 from ..core.datum import Datum
 from ..core.errors import InputError, MemoryFileError
-from ..core.memory.file import is_memory
 from ..core.planner import Planner
 from ..core.schema import describe
 from ..core.trust import TrustSettings
+from ..progress import Progress
 from .bag.fixes import named_fix_topic, only_fix_topic, read_fixes
 from .bag.reader import Bag, is_bag, open_bag
 from .bag.source import NoPoses, choose_source
 from .bag.stream import BagStream
 from .bag.tf_buffer import is_odometry
+from .faults import blaming
 from .gpx import read_gpx
 from .maps import origin_yaw, read_map
 from .options import ReadOptions
 from .positions import Extent, PositionFeed
-from .rows import Progress, Rows
+from .rows import Rows
 from .table.reader import read_rows
 
 MAX_MAP_SIDE = 10_000  # robot radii: the side of a square as large as the largest map
@@ -55,7 +57,7 @@ def learn_file(
     Files are streamed, so after an `InputError` the planner may hold the part before the fault.
     """
     path, options = Path(path), options or ReadOptions()
-    try:
+    with blaming(path):
         if not path.stat().st_size and path.is_file():
             raise InputError("the file is empty")
         claim_datum(planner, options.stated_datum())
@@ -68,17 +70,11 @@ def learn_file(
             return _learn_map(planner, path, options)
         if path.suffix.lower() in (".pgm", ".png"):
             raise InputError("an image has no scale; give the map's YAML file instead")
-        if path.is_file() and is_memory(path):
+        if path.is_file() and is_archive(path):
             return _learn_memory(planner, path, options)
         return _learn_rows(
             planner, read_rows(path, options, progress), options, FOR_TABLES, options.track
         )
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}") from error
-    except InputError as error:
-        if str(path) in str(error):
-            raise
-        raise type(error)(f"{path}: {error}") from error
 
 
 def _learn_rows(

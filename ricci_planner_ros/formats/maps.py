@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import InputError
+from ..core.extras import needs_extra
 from ..core.geometry import MAX_COORDINATE
 from ..core.memory.known_map import Map
 from ..core.shapes import Mask
-from .extras import needs_extra
 
 MAX_CELLS = 150_000_000  # 600 × 600 m at 5 cm
 MAX_YAML_BYTES = 1_000_000

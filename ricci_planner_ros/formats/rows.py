@@ -1,13 +1,11 @@
 """What the readers of tables, arrays and bags hand over: positions, a chunk at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 CHUNK_ROWS = 100_000
-
-Progress = Callable[[float], None]  # Called with the share of the file read so far, 0 to 1.
 
 
 @dataclass(frozen=True, eq=False)

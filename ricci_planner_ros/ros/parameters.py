@@ -1,6 +1,7 @@
 """ROS parameters, declared from groups of settings and validated by them."""
 
 import contextlib
+import dataclasses
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -24,14 +25,20 @@ class Parameters:
     """Declares every setting of `groups` on a node. Groups may share a name, and so its value.
 
     After a live change has been validated, `on_change` gets each group that it alters. It may
-    still veto the change by raising InputError.
+    still veto the change by raising InputError. `defaults` take the place of the settings' own.
     """
 
     def __init__(
-        self, node: Node, *groups: type[Checked], on_change: Callable[[Any], None] | None = None
+        self,
+        node: Node,
+        *groups: type[Checked],
+        on_change: Callable[[Any], None] | None = None,
+        defaults: dict[str, Any] | None = None,
     ) -> None:
         self._groups = {group: describe(group) for group in groups}
         self._settings = {s.name: s for settings in self._groups.values() for s in settings}
+        for name, default in (defaults or {}).items():
+            self._settings[name] = dataclasses.replace(self._settings[name], default=default)
         self._values = {name: _declare(node, s) for name, s in self._settings.items()}
         self._on_change = on_change
         self._fixed: dict[str, str] = {}

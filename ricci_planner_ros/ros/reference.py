@@ -3,7 +3,7 @@
 import json
 
 from ..core.schema import Checked, describe
-from . import controller_node
+from . import controller_node, skill_node
 from .parameters import written_default
 from .planner import settings as planner
 
@@ -31,12 +31,17 @@ SECTIONS: dict[type[Checked], tuple[str, str]] = {
     controller_node.ControlSettings: ("Controller: driving", "These can change live."),
     controller_node.ControllerSettings: ("Controller: operation", "Fixed at start."),
     controller_node.VelocitySettings: ("Controller: commands", "Fixed at start."),
+    skill_node.SkillSources: ("Skill node: sources", "Fixed at start."),
+    skill_node.SkillSettings: (
+        "Skills",
+        "These default to the saved skill's, and can change live.",
+    ),
 }
 
 
 def reference() -> str:
     lines = [INTRODUCTION]
-    for group in dict.fromkeys((*planner.GROUPS, *controller_node.GROUPS)):
+    for group in dict.fromkeys((*planner.GROUPS, *controller_node.GROUPS, *skill_node.GROUPS)):
         title, note = SECTIONS[group]
         lines += [f"## {title}\n\n{note}\n", "| Name | Default | Range | Meaning |", "|-|-|-|-|"]
         for entry in describe(group):

@@ -14,7 +14,7 @@ import pytest
 from scenery import R, lattice, scan_of, tracked
 
 from ricci_planner_ros import Disc, InputError, Mask, MemoryFileError, Planner, PlanningError
-from ricci_planner_ros.core.memory.file import TABLES, VERSION
+from ricci_planner_ros.core.memory.file import FORMAT, TABLES
 from ricci_planner_ros.formats.memory_backups import KEPT_BACKUPS, MemoryFile
 from ricci_planner_ros.sim import worlds
 from ricci_planner_ros.sim.ground_truth import walk
@@ -152,9 +152,9 @@ def rewritten(path, name, change):
 
 def test_a_newer_version_and_a_pickle_are_refused(tmp_path):
     def newer(header):
-        return json.dumps(json.loads(header) | {"version": VERSION + 1})
+        return json.dumps(json.loads(header) | {"version": FORMAT.version + 1})
 
-    with pytest.raises(MemoryFileError, match=f"version {VERSION + 1}"):
+    with pytest.raises(MemoryFileError, match=f"version {FORMAT.version + 1}"):
         Planner.load(rewritten(tmp_path / "newer", "header.json", newer))
     pickled = io.BytesIO()
     np.save(pickled, np.array([{}]), allow_pickle=True)

@@ -31,8 +31,8 @@ class Recording:
         stamped = self._geometry("TransformStamped", self._header(time, parent), child, transform)
         self._add(topic, time, self._store.types["tf2_msgs/msg/TFMessage"]([stamped]))
 
-    def pose(self, topic, time, frame, x, y, turn=UPRIGHT, stddev=None):
-        pose = self._pose(x, y, turn)
+    def pose(self, topic, time, frame, x, y, turn=UPRIGHT, stddev=None, z=0.0):
+        pose = self._pose(x, y, turn, z)
         kind = "PoseStamped"
         if stddev is not None:
             pose = self._geometry("PoseWithCovariance", pose, np.eye(6).ravel() * stddev**2)
@@ -106,8 +106,8 @@ class Recording:
     def _add(self, topic, time, message):
         self._messages.append((round((time + self.clock_offset) * 1e9), topic, message))
 
-    def _pose(self, x, y, turn=UPRIGHT):
-        point = self._geometry("Point", x, y, 0.0)
+    def _pose(self, x, y, turn=UPRIGHT, z=0.0):
+        point = self._geometry("Point", x, y, z)
         return self._geometry("Pose", point, self._geometry("Quaternion", *turn))
 
     def _geometry(self, kind, *fields):

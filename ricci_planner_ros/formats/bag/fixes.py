@@ -11,13 +11,13 @@ from ...core.errors import InputError
 from ..options import ReadOptions
 from ..rows import CHUNK_ROWS, Rows
 from .reader import Bag, stamp_of
+from .source import same_topic
 
 ROLES = ("x", "y", "time", "xx", "xy", "yy")
 
 
 def named_fix_topic(bag: Bag, options: ReadOptions) -> str:
-    named = options.topic.strip().lstrip("/")
-    return next((topic for topic in bag.topics("NavSatFix") if topic.lstrip("/") == named), "")
+    return next((t for t in bag.topics("NavSatFix") if same_topic(t, options.topic)), "")
 
 
 def only_fix_topic(bag: Bag, why_not_poses: InputError) -> str:

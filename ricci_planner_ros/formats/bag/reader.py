@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import InputError
-from ..extras import needs_extra
+from ...core.extras import needs_extra
 from .tf_buffer import Edge, Transform
 
 SUFFIXES = (".bag", ".mcap", ".db3")

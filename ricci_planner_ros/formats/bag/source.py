@@ -70,7 +70,7 @@ def choose_source(bag: Bag, options: ReadOptions, frame: str) -> Source:
     """`frame` is the global frame, or "" if neither the user nor the memory has named one."""
     tf_topics = [topic for topic in bag.topics(*TF_TYPES) if not topic.endswith("_static")]
     statics = [topic.removesuffix("_static") for topic in bag.topics(*TF_TYPES)]
-    trees = [_read_tree(bag, topic, options, frame or "map") for topic in sorted(set(statics))]
+    trees = [read_tree(bag, topic, options, frame or "map") for topic in sorted(set(statics))]
     pose_topics = bag.topics(*POSE_TYPES)
     offers = [
         *(offer for tree in trees for offer in _tf_offers(tree, options)),
@@ -103,7 +103,7 @@ def _named_source(offers: list[Source], options: ReadOptions, frame: str) -> Sou
     named = [
         offer
         for offer in offers
-        if _same_topic(offer.topic, options.topic) and _is_the_base(offer, options)
+        if same_topic(offer.topic, options.topic) and _is_the_base(offer, options)
     ]
     if not named:
         raise InputError(f"the robot's poses are not on {options.topic}; {_menu(offers, options)}")
@@ -123,11 +123,19 @@ def _named_source(offers: list[Source], options: ReadOptions, frame: str) -> Sou
     return highest
 
 
-def _same_topic(one: str, other: str) -> bool:
+def same_topic(one: str, other: str) -> bool:
     return one.lstrip("/") == other.strip().lstrip("/")
 
 
-def _read_tree(bag: Bag, topic: str, options: ReadOptions, frame: str) -> Tree:
+def only_topic(bag: Bag, types: tuple[str, ...], name: str, what: str) -> str:
+    """The one of these types, or the one that the user named."""
+    topics = bag.topics(*types)
+    if len(chosen := [t for t in topics if not name or same_topic(t, name)]) != 1:
+        raise InputError(f"choose {what}, from {', '.join(topics) or 'none in this bag'}")
+    return chosen[0]
+
+
+def read_tree(bag: Bag, topic: str, options: ReadOptions, frame: str) -> Tree:
     tree = Tree(topic)
     for _, _, message in bag.messages([topic + "_static"]):
         for stamped in message.transforms:
@@ -222,7 +230,7 @@ def _named_topics(available: list[str], names: str, how: str) -> list[str]:
     if names.lower() == "none":
         return []
     wanted = names.split(",")
-    chosen = [topic for topic in available if any(_same_topic(topic, name) for name in wanted)]
+    chosen = [topic for topic in available if any(same_topic(topic, name) for name in wanted)]
     if len(chosen) != len(wanted):
         raise InputError(f"choose the {how}, from {', '.join([*available, 'none'])}")
     return chosen

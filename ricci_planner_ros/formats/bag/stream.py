@@ -15,13 +15,13 @@ from ...core.geometry import MAX_COORDINATE
 from ...core.planner import Planner
 from ...core.recording.recorder import CLOCK_RESET, Recorder
 from ...core.scan import Scan
+from ...progress import Progress
 from ...sensors.cloud import place_cloud
 from ...sensors.laser import place_scan, sweep_times
 from ...sensors.mounting import Mounting
 from ...sensors.poses import LOCALISER_TOPICS, Storeys, position_stddev
 from ..options import ReadOptions
 from ..positions import OTHER_STOREY
-from ..rows import Progress
 from ..table.headings import check_along_track
 from .reader import Bag, edge_of, frame_of, pose_of, stamp_of, transform_of
 from .side_topics import SideTopics
@@ -177,15 +177,16 @@ class BagStream:
                 (x + 1j * y)[good], np.where(has_heading, yaws, np.nan)[good], self._radius
             )
         known = (has_heading > 0) & ("yaw" not in self._options.named_columns)
-        columns = (
-            stamps,
-            x,
-            y,
-            np.where(known, yaws.astype(object), None),
-            poses.position[:, 2],
-            stddevs,
+        headings = [yaw if own else None for yaw, own in zip(yaws.tolist(), known, strict=True)]
+        rows = zip(
+            stamps.tolist(),
+            x.tolist(),
+            y.tolist(),
+            headings,
+            poses.position[:, 2].tolist(),
+            stddevs.tolist(),
+            strict=True,
         )
-        rows = zip(*(column.tolist() for column in columns), strict=True)
         return poses.position[good, :2], [
             (row[0], partial(recorder.add_pose, *row) if usable else recorder.interrupt)
             for row, usable in zip(rows, good.tolist(), strict=True)

@@ -1,6 +1,6 @@
 """Decide which columns hold the position, from their names or their values. Never guess."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,6 +43,11 @@ class Columns:
     from_localiser: bool
 
 
+Choice = Callable[
+    [Sequence[str], Sequence[str], Sequence[Sequence[str]], np.ndarray, ReadOptions], Columns
+]  # such as `choose_columns`
+
+
 def position_pairs(names: Sequence[str]) -> list[tuple[int, int]]:
     """All pairs of columns whose names say that they are a position's x and y."""
     words = [split_name(name)[0] for name in names]
@@ -82,7 +87,7 @@ def choose_columns(
     named = options.named_columns
     if no_headings := named.get("yaw", "").lower() == "none":
         del named["yaw"]
-    chosen = {role: _find(column, names, cells[0]) for role, column in named.items()}
+    chosen = {role: find_column(column, names, cells[0]) for role, column in named.items()}
     in_degrees = _choose_position(chosen, names, cells, values)
     numeric = {role: chosen[role] for role in ROLES if role in chosen and role != "id"}
     required = len(numeric)
@@ -104,15 +109,14 @@ def choose_columns(
     for role, column in numeric.items():
         name = names[column] if names else ""
         is_length = role == "height" or (role in ("x", "y", "z") and not in_degrees)
-        scale = _scale(name, units[column]) if is_length and names else 1.0
+        scale = metres_per_unit(name, units[column]) if is_length and names else 1.0
         scale = scales[1] if role == "z" and scale == 1 else scale  # Few repeat the unit for it.
         scale = radians_per_unit(name, units[column]) if role == "yaw" and names else scale
         scales.append(hints.seconds_per_unit(name, values[:, column]) if role == "time" else scale)
 
     words = [split_name(name)[0] for name in names]
     frames = [column for column, own in enumerate(words) if _is_frame(own)]
-    before = [column for column in frames if column < numeric["x"]]
-    frame = None if in_degrees else before[-1] if before else next(iter(frames), None)
+    frame = None if in_degrees else frame_column(names, numeric["x"])
     _check_child_frame(words, cells[0], options)
     places = as_complex(values[:, [numeric["x"], numeric["y"]]] * scales[:2])
     taken = {*numeric.values(), *frames}
@@ -188,18 +192,24 @@ def _check_child_frame(words: list[list[str]], first: Sequence[str], options: Re
             raise not_the_body(child)
 
 
+def frame_column(names: Sequence[str], x: int) -> int | None:
+    frames = [column for column, name in enumerate(names) if _is_frame(split_name(name)[0])]
+    before = [column for column in frames if column < x]
+    return before[-1] if before else next(iter(frames), None)
+
+
 def _is_frame(words: list[str]) -> bool:
     return words[-2:] == ["frame", "id"] and "child" not in words
 
 
-def _find(column: str, names: Sequence[str], first: Sequence[str]) -> int:
+def find_column(column: str, names: Sequence[str], first: Sequence[str]) -> int:
     if column.isdecimal() and 1 <= int(column) <= max(len(first), len(names)):
         return int(column) - 1
     matches = matching(column, names)
     if len(matches) != 1:
         raise InputError(
             f"{'several columns are' if matches else 'no column is'} called {column!r}; "
-            f"the columns are {_numbered(names or first)}"
+            f"the columns are {numbered(names or first)}"
         )
     return matches[0]
 
@@ -224,7 +234,7 @@ def _by_name(names: Sequence[str]) -> tuple[int, int]:
         return latitudes[0], longitudes[0]
     raise InputError(
         f"no columns are clearly x and y; name them with --columns X,Y or lat=A,lon=B, "
-        f"from {_numbered(names)}"
+        f"from {numbered(names)}"
     )
 
 
@@ -237,7 +247,7 @@ def _by_value(values: np.ndarray, cells: Sequence[Sequence[str]]) -> tuple[int, 
     if _is_tum(values):
         return 1, 2
     raise InputError(
-        f"it has no header and no evident layout; its first row is {_numbered(cells[0])}. "
+        f"it has no header and no evident layout; its first row is {numbered(cells[0])}. "
         "Give the numbers of x and y with --columns X,Y, or X,Y,ID for several people or robots"
     )
 
@@ -259,9 +269,12 @@ def _is_x_y_heading(values: np.ndarray) -> bool:
     return bool(np.ptp(third) == 0 or (turns_back and np.abs(third).max() <= 2 * np.pi))
 
 
-def _scale(name: str, unit_below: str) -> float:
-    words, unit = split_name(name)
-    unit = unit or plain(unit_below).strip("()[]")
+def unit_of(name: str, unit_below: str) -> str:
+    return split_name(name)[1] or plain(unit_below).strip("()[]")
+
+
+def metres_per_unit(name: str, unit_below: str) -> float:
+    words, unit = split_name(name)[0], unit_of(name, unit_below)
     if (DEGREES | LATITUDE | LONGITUDE).intersection([*words, unit]):
         raise InputError(f"column {name.strip()!r} is in degrees; use --columns lat=A,lon=B")
     if unit not in METRES_PER_UNIT:
@@ -271,6 +284,6 @@ def _scale(name: str, unit_below: str) -> float:
     return METRES_PER_UNIT[unit]
 
 
-def _numbered(cells: Sequence[str], most: int = 24) -> str:
+def numbered(cells: Sequence[str], most: int = 24) -> str:
     shown = [f"{number}: {cell.strip()[:40]!r}" for number, cell in enumerate(cells[:most], 1)]
     return ", ".join(shown + ["..."] * (len(cells) > most))

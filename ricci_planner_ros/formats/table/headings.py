@@ -25,6 +25,11 @@ def heading_columns(names: Sequence[str]) -> dict[str, int]:
     yaws = [c for c, own in enumerate(words) if YAW_WORDS & set(own) and not OTHER_WORDS & set(own)]
     if len(yaws) == 1:
         return {"yaw": yaws[0]}
+    return quaternion_columns(names)
+
+
+def quaternion_columns(names: Sequence[str]) -> dict[str, int]:
+    words = [split_name(name)[0] for name in names]
     parts: dict[str, list[int]] = {role: [] for role in QUATERNION}
     group: set[str] = set()
     for column, own in enumerate(words):

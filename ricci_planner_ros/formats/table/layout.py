@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.errors import InputError
 from ..options import ReadOptions
-from .columns import DEGREES, Columns, choose_columns, matching, names_a_position
+from .columns import DEGREES, Choice, Columns, matching, names_a_position
 from .names import METRES_PER_UNIT, plain
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # " " stands for any run of white space
@@ -56,7 +56,7 @@ def is_comment(cells: Sequence[str]) -> bool:
     return first[:2] in ("#", "# ") or (first[:1] == "#" and used_width(cells) == 1)
 
 
-def find_layout(head: list[str], options: ReadOptions) -> Layout:
+def find_layout(head: list[str], options: ReadOptions, choose: Choice) -> Layout:
     if not any(line.strip() for line in head):
         raise InputError("the file is empty")
     if "\0" in head[0]:
@@ -88,7 +88,7 @@ def find_layout(head: list[str], options: ReadOptions) -> Layout:
         names = []
     width = len(names) or used_width(cells[0])
     values = np.array([[_value(cell) for cell in (row + [""] * width)[:width]] for row in cells])
-    columns = choose_columns(names, units, cells, values, options)
+    columns = choose(names, units, cells, values, options)
     # A row may leave out notes at its end, but not numbers: then it was cut short or shifted.
     needed = [*columns.numeric.values(), *columns.ids, columns.frame or 0]
     needed += np.flatnonzero(np.isfinite(values[0])).tolist()

@@ -13,9 +13,11 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...core.geometry import MAX_COORDINATE
+from ...progress import Progress
+from ..faults import blaming
 from ..options import ReadOptions
-from ..rows import CHUNK_ROWS, Progress, Rows
-from .columns import Columns, choose_columns
+from ..rows import CHUNK_ROWS, Rows
+from .columns import Choice, Columns, choose_columns
 from .layout import Layout, Row, find_layout, is_comment, split_rows, used_width
 from .names import plain
 
@@ -27,32 +29,35 @@ HEAD_CHARACTERS = 1_000_000  # these if they end sooner.
 
 def read_positions(path: str | Path, options: ReadOptions | None = None) -> np.ndarray:
     """All of a table's positions as (n, 2) metres, in the file's order."""
-    try:
+    with blaming(path):
         chunks = list(read_rows(Path(path), options or ReadOptions()))
         if chunks[0].in_degrees:
             raise InputError("it has latitude and longitude, and metres are needed here")
         return np.vstack([rows.xy for rows in chunks])
-    except (InputError, OSError) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
 
 
-def read_rows(path: Path, options: ReadOptions, progress: Progress | None = None) -> Iterator[Rows]:
+def read_rows(
+    path: Path,
+    options: ReadOptions,
+    progress: Progress | None = None,
+    choose: Choice = choose_columns,
+) -> Iterator[Rows]:
     size = path.stat().st_size
     if size > MAX_BYTES:
         raise InputError(f"it holds {size / 1e9:.1f} GB; the limit is {MAX_BYTES / 1e9:.0f} GB")
     read = _read_array if path.suffix.lower() == ".npy" else _read_text
-    for rows, share in read(path, options):
+    for rows, share in read(path, options, choose):
         yield rows
         if progress:
             progress(share)
 
 
-def _read_text(path: Path, options: ReadOptions) -> Iterator[tuple[Rows, float]]:
+def _read_text(path: Path, options: ReadOptions, choose: Choice) -> Iterator[tuple[Rows, float]]:
     # Only numbers matter, so bytes of another encoding may stand in names and notes.
     with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
         lines = _bounded_lines(file)
         head = _take_head(lines)
-        layout = find_layout(head, options)
+        layout = find_layout(head, options, choose)
         parser = _RowParser(layout)
         rows = split_rows(itertools.chain(head, lines), layout.separator)
         body = itertools.dropwhile(lambda row: row[0] < layout.first_line, rows)
@@ -193,12 +198,12 @@ def _first_fault(values: np.ndarray, columns: Columns) -> tuple[int, int, str] |
     return row, column, "which is not a finite number"
 
 
-def _read_array(path: Path, options: ReadOptions) -> Iterator[tuple[Rows, float]]:
+def _read_array(path: Path, options: ReadOptions, choose: Choice) -> Iterator[tuple[Rows, float]]:
     head = _array_rows(path, 0, HEAD_ROWS)
     names = head.dtype.names or ()
     values = _as_floats(head)
     cells = [[f"{value:.15g}" for value in row] for row in values[:, :100]]
-    columns = choose_columns(names, [""] * len(names), cells, values, options)
+    columns = choose(names, [""] * len(names), cells, values, options)
     roles, count = tuple(columns.numeric), len(np.load(path, mmap_mode="r"))
     ids: dict[tuple[float, ...], int] = defaultdict(itertools.count().__next__)
     for start in range(0, count, CHUNK_ROWS):
@@ -219,8 +224,7 @@ def _read_array(path: Path, options: ReadOptions) -> Iterator[tuple[Rows, float]
         )
 
 
-def _array_rows(path: Path, start: int, count: int) -> np.ndarray:
-    """Mapped afresh for each chunk, so that the pages already read are given back."""
+def open_array(path: Path) -> np.ndarray:
     try:
         array = np.lib.format.open_memmap(path, mode="r")
     except ValueError as error:
@@ -228,7 +232,13 @@ def _array_rows(path: Path, start: int, count: int) -> np.ndarray:
     fields = [array.dtype[name] for name in array.dtype.names or ()]
     if any(kind.kind not in "fiu" for kind in fields or [array.dtype]):
         raise InputError(f"its array holds {array.dtype}, not real numbers")
-    if array.ndim != (1 if fields else 2) or not array.size or array[0].size > 1000:
+    return array
+
+
+def _array_rows(path: Path, start: int, count: int) -> np.ndarray:
+    """Mapped afresh for each chunk, so that the pages already read are given back."""
+    array = open_array(path)
+    if array.ndim != (1 if array.dtype.names else 2) or not array.size or array[0].size > 1000:
         raise InputError(f"its array has shape {array.shape}; it needs a row for each position")
     return array[start : start + count]
 

@@ -15,9 +15,10 @@ from rclpy.task import Future
 
 from ...core import errors
 from ..distros import goals_of, set_error
+from ..error_codes import UNKNOWN, InvalidPlanner
 from .context import public_name
 from .lazy_path import lazy_path
-from .routes import UNKNOWN, InvalidPlanner, Route, plan_route, refusal
+from .routes import Route, plan_route, refusal
 from .session import Session
 from .settings import RoleSettings
 

@@ -7,31 +7,9 @@ import numpy as np
 
 from ...core import errors
 from ...core.plan import Plan
+from ..error_codes import UNKNOWN, code_of
 from ..messages import Pose2D
-from ..transforms import TransformError
 from .session import Session
-
-UNKNOWN, NO_VALID_PATH = 200, 208
-
-
-class InvalidPlanner(errors.RicciError):
-    pass
-
-
-# The first match wins. Nav2 tries its recoveries after 200, 207 and 208, so those must not
-# stand for anything that a recovery cannot mend. ComputePathThroughPoses adds 100.
-CODES: tuple[tuple[type[Exception], int], ...] = (
-    (InvalidPlanner, 201),
-    (TransformError, 202),
-    (errors.InputError, 202),
-    (errors.StartUnknown, 203),
-    (errors.GoalUnknown, 204),
-    (errors.StartBlocked, 205),
-    (errors.GoalBlocked, 206),
-    (errors.PlanningTimeout, 207),
-    (errors.NoRoute, NO_VALID_PATH),
-    (Exception, UNKNOWN),
-)
 
 
 class Route(NamedTuple):
@@ -70,4 +48,4 @@ def refusal(session: Session, error: Exception, began: float) -> tuple[int, str]
         message += " (Nav2 is given an unproven path only with return_unproven_paths as well)"
     session.context.note_planning(began, message)
     session.context.log.warning(f"Refused: {message}")
-    return next(code for kind, code in CODES if isinstance(error, kind)), message
+    return code_of(error), message

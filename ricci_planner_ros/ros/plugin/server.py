@@ -7,8 +7,9 @@ from geometry_msgs.msg import Point, Pose, Quaternion
 
 from ...core import errors
 from ...core.shapes import Mask
+from ..error_codes import NO_VALID_PATH
 from ..messages import Pose2D, read_pose
-from ..planner.routes import NO_VALID_PATH, plan_route, refusal
+from ..planner.routes import plan_route, refusal
 from ..planner.session import Session
 from .link import KNOWN, LETHAL, Frame, Kind, Link
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..core.errors import RicciError
+from .errors import RicciError
 
 
 @contextmanager

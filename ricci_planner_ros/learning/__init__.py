@@ -1,0 +1,1 @@
+"""What skills and policies share: small networks that train in JAX, and run in numpy."""
