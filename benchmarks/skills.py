@@ -146,7 +146,7 @@ def neighbour_graph(skill: Skill) -> Callable[..., np.ndarray]:
 
 
 def stochman_solver(skill: Skill, seeded: bool) -> Callable[..., np.ndarray]:
-    """Its spline optimiser on our model and bumps, from a straight line or from our graph's seed."""
+    """Its spline optimiser on our model and bumps, from a straight line or from our seed."""
     import torch
     from stochman.curves import CubicSpline
     from stochman.manifold import Manifold

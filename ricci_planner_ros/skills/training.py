@@ -20,7 +20,9 @@ WIDTH, STEPS, BATCH, RATE = 64, 5000, 256, 6e-3
 POINTS = 20_000  # spread evenly along the demonstrations, so that a pause counts for nothing
 NOISE = 0.04  # the decoder's σ while the mean is fitted, as a share of the data's spread
 EVEN_PACE = 0.1  # weight of the codes' squared speed, which keeps the plane from tearing
-CENTRES, BANDWIDTH = 120, 0.7  # of the RBFs; the second in units of their spacing
+APART = 30.0  # weight of keeping codes as far apart as their points, so that a gap stays wide
+STRETCH = 1.3  # latent units that the data's spread is to fill
+CENTRES, BANDWIDTH = 150, 0.45  # of the RBFs; the second in units of their spacing
 REWEIGHTINGS = 3  # More would make the variance lumpy.
 
 
@@ -60,7 +62,7 @@ def train(
 
 
 def _loss(networks: Tree, data: Tree, key: Any) -> Any:
-    """The negative evidence lower bound, and the pace of the codes along the demonstrations."""
+    """The negative evidence lower bound, and two terms that keep the plane untorn and unfolded."""
     choice, noise = jax.random.split(key)
     points, ways = (part[jax.random.randint(choice, (BATCH,), 0, len(part))] for part in data)
     posterior, pace = jax.jvp(lambda x: forward(networks["encoder"], x), (points,), (ways,))
@@ -69,7 +71,9 @@ def _loss(networks: Tree, data: Tree, key: Any) -> Any:
     codes = mean + spread * jax.random.normal(noise, mean.shape)
     misfit = ((forward(networks["decoder"], codes) - points) ** 2).sum() / (2 * NOISE**2)
     divergence = ((mean**2 + spread**2) / 2 - log_spread).sum()
-    return (misfit + divergence + EVEN_PACE * (pace[:, :2] ** 2).sum()) / BATCH
+    apart = [jax.numpy.sqrt((jax.numpy.diff(x, axis=0) ** 2).sum(1) + 1e-9) for x in (points, mean)]
+    crowding = (jax.nn.relu(STRETCH * apart[0] - apart[1]) ** 2).sum()
+    return (misfit + divergence + EVEN_PACE * (pace[:, :2] ** 2).sum() + APART * crowding) / BATCH
 
 
 def _with_variance(
