@@ -77,6 +77,12 @@ def within_box(points: np.ndarray, around: np.ndarray, margin: float) -> np.ndar
     )
 
 
+def box_round(points: np.ndarray) -> np.ndarray:
+    """The lowest and the highest corner."""
+    x, y = points.real, points.imag
+    return np.array([complex(x.min(), y.min()), complex(x.max(), y.max())])
+
+
 def arc_lengths(path: np.ndarray) -> np.ndarray:
     """The distance along a path to each vertex."""
     return np.concatenate([[0.0], np.abs(path[1:] - path[:-1]).cumsum()])

@@ -25,9 +25,11 @@ from .memory.ingest import ingest_map, ingest_places, ingest_poses, ingest_steps
 from .memory.known_map import Map
 from .memory.snapshot import Snapshot
 from .memory.steps import STEP, StepFilter, steps_between
+from .obstacles.heights import sweep_of
 from .obstacles.obstacle_set import ObstacleSet
 from .plan import Plan
-from .poses import Poses, along_path
+from .poses import Poses
+from .query.arguments import per_point, poses_of, stop_of
 from .query.body_pipeline import plan_for_body
 from .query.path_check import invalid_points
 from .query.pipeline import plan_path
@@ -86,7 +88,7 @@ class Planner:
         as free. `certified_only` overrules `allow_unknown`. `cancelled` is polled between steps,
         and `trace` is shown the path after each.
         """
-        here, there = _stop(start, "start"), _stop(goal, "goal")
+        here, there = stop_of(start, "start"), stop_of(goal, "goal")
         self._check_rules()
         self.refresh()
         self._stood_at = here if start_is_measured else self._stood_at
@@ -107,12 +109,12 @@ class Planner:
 
         Give (n, 3) poses where the heading matters; else the body is taken to face along the path.
         """
-        path = _poses(points)
+        path = poses_of(points)
         try:
             self._check_rules()
         except (Suspended, InvalidRequest):
             return np.arange(len(path))
-        self.refresh()
+        self.model.refresh_along(path.places)
         return invalid_points(self.model, self.settings, path, need_proof, self._stood_at)
 
     def add_samples(
@@ -123,7 +125,7 @@ class Planner:
         With the robot's `yaw` at each, they prove its whole footprint.
         """
         points, radius = from_xy(xy, "samples"), self._radius(radius)
-        poses = Poses(points, _per_point(yaw, points, "yaw"))
+        poses = Poses(points, per_point(yaw, points, "yaw"))
         ingest_places(self.model.store, points, radius)
         self._add_poses(poses, np.zeros(0, STEP), radius)
 
@@ -146,7 +148,7 @@ class Planner:
         """
         points, radius = from_xy(xy, "a track"), self._radius(radius)
         columns = {"times": times, "height": height, "cost": cost, "yaw": yaw}
-        values = [_per_point(given, points, name) for name, given in columns.items()]
+        values = [per_point(given, points, name) for name, given in columns.items()]
         steps = steps_between(points, *values)
         if (falls := steps["cost"] < 0).any():
             raise InputError(
@@ -171,6 +173,10 @@ class Planner:
         if learn:
             self.intake.learn(examined, sure)
         return examined.report
+
+    def add_hits(self, scan: Scan) -> None:
+        """Take in a scan's hits alone, just where its pose puts them. This is the quickest."""
+        self.model.obstacles.hits.observe(sweep_of(scan.without_body(self.settings), self.settings))
 
     def add_map(self, free: Mask, occupied: Mask | None = None, learn: bool = True) -> None:
         """Take a map's walls as hard limits and, unless `learn` is false, its free cells as floor.
@@ -276,8 +282,16 @@ class Planner:
 
     def forget(self, region: Shape | Mask | None = None) -> int:
         """Forget a `Disc`, `Polygon` or `Mask`, or all. Returns how many samples went."""
-        before = self.sample_count
-        self.restore(self.memory().without(None if region is None else shape_of(region)))
+        before, model = self.sample_count, self.model
+        shape = None if region is None else shape_of(region)
+        slots = model.tiles.in_box(shape.box, 2 * model.tiles.pitch) if shape else model.tiles.slots
+        # Only building afresh gives tiles back.
+        if not shape or len(slots) > model.tiles.count / 2 or model.samples.declined:
+            self.restore(self.memory().without(shape))
+        else:
+            model.store.forget(shape, slots)
+            self._previous = self._stood_at = None
+            self._restores += 1
         return before - self.sample_count
 
     def save(self, path: str | Path) -> None:
@@ -316,34 +330,3 @@ class Planner:
         if radius is not None and not 1e-3 <= radius < math.inf:
             raise InputError(f"radius must be finite and at least 0.001 m, not {radius}")
         return self.settings.robot_radius if radius is None else radius
-
-
-def _stop(given: Any, name: str) -> Stop:
-    try:
-        x, y, *yaw = given
-        if len(yaw) > 1 or not np.isfinite(yaw).all():
-            raise ValueError
-        return Stop(complex(from_xy([(x, y)])[0]), float(yaw[0]) if yaw else math.nan)
-    except (TypeError, ValueError):
-        raise InvalidRequest(
-            f"the {name} must be a finite (x, y) in metres, or (x, y, yaw), not {given!r}"
-        ) from None
-
-
-def _poses(given: Any) -> Poses:
-    if np.ndim(given) == 2 and np.shape(given)[1] == 3:
-        rows = np.asarray(given, float)
-        places = from_xy(rows[:, :2], "a path's points")
-        return Poses(places, _per_point(rows[:, 2], places, "a path's yaw"))
-    places = from_xy(given, "a path's points")
-    return Poses(places, along_path(places))
-
-
-def _per_point(values: ArrayLike | None, points: np.ndarray, name: str) -> np.ndarray:
-    """One finite number for each point, or NaN for each if none were given."""
-    if values is None:
-        return np.full(len(points), np.nan)
-    array = np.asarray(values, float)
-    if array.shape != points.shape or not np.isfinite(array).all():
-        raise InputError(f"{name} must be one finite number for each of the {len(points)} points")
-    return array

@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from .arrays import distinct
 from .errors import InputError, Point
-from .geometry import Rigid, arc_lengths, from_xy, pair, subdivide, to_xy
+from .geometry import Rigid, arc_lengths, box_round, from_xy, pair, subdivide, to_xy
 
 NEGLIGIBLE = 0.01  # cells
 
@@ -106,6 +106,10 @@ class Disc:
     def perimeter(self) -> float:
         return math.tau * self.radius
 
+    @property
+    def box(self) -> np.ndarray:
+        return complex(*self.centre) + self.radius * np.array([-1 - 1j, 1 + 1j])
+
     def outline(self, spacing: float) -> np.ndarray:
         count = math.ceil(self.perimeter / spacing)
         turns = np.arange(count) / count
@@ -123,7 +127,7 @@ class Polygon:
         if len(points) < 2:
             raise InputError(f"a polygon needs at least two corners, not {len(points)}")
         self._loop = np.append(points, points[0])
-        self.perimeter = float(arc_lengths(self._loop)[-1])
+        self.perimeter, self.box = float(arc_lengths(self._loop)[-1]), box_round(points)
 
     def outline(self, spacing: float) -> np.ndarray:
         return subdivide(self._loop, spacing)
@@ -139,7 +143,8 @@ class MaskShape:
     """The true cells of a mask."""
 
     def __init__(self, mask: Mask) -> None:
-        self.mask = mask
+        self.mask, (left, right, bottom, top) = mask, mask.extent
+        self.box = np.array([complex(left, bottom), complex(right, top)])
 
     @cached_property
     def _edges(self) -> tuple[tuple[np.ndarray, complex], ...]:

@@ -36,7 +36,8 @@ TOPICS = {
     "pose": (PoseStamped, "pose"),
     "pose_with_covariance": (PoseWithCovarianceStamped, "amcl_pose"),
 }
-REPORT_PERIOD = 0.2  # s of wall time between batches of `on_pose`; half this with tf2
+REPORT_PERIOD = 0.2  # s of wall time between batches of `on_pose`
+TF_PERIOD = 0.12  # the same with tf2; just longer than a usual laser's, which then does the waking
 HISTORY = 2000  # poses: 4 s at 500 Hz
 
 
@@ -86,7 +87,7 @@ class PoseSource:
     """The robot's recent poses. Its methods never wait, and any thread may call them.
 
     `on_pose` is called from the executor for each valid pose, in order, in batches five times a
-    second; with tf2, for the newest pose ten times a second.
+    second; with tf2, for the newest pose about ten times a second.
     """
 
     def __init__(
@@ -113,7 +114,7 @@ class PoseSource:
         self._transforms = Transforms(node) if tf2_installed() else None
         self._problem = f"nothing has arrived on {self._inbox.name}" if self._inbox else ""
         steady = Clock(clock_type=ClockType.STEADY_TIME)
-        period = REPORT_PERIOD if self._inbox else REPORT_PERIOD / 2
+        period = REPORT_PERIOD if self._inbox else TF_PERIOD
         self._timer: Any = node.create_timer(period, self._tick, clock=steady)
 
     def destroy(self) -> None:
@@ -233,6 +234,8 @@ class PoseSource:
     def report(self) -> None:
         """Pass the waiting poses to `on_pose` now. Call from the executor."""
         with self._lock:
+            if self._timer and not self._inbox:  # Each wake of the executor is dear.
+                self._timer.reset()
             self._receive()
             poses = list(self._unreported)
             self._unreported.clear()

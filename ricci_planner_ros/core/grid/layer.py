@@ -28,6 +28,12 @@ class Layer:
             self.data[slots] = values
         return changed
 
+    def take_flagged(self) -> np.ndarray:
+        """The tiles of a tile layer that are set, which are then cleared."""
+        slots = np.flatnonzero(self.data)
+        self.data[slots] = 0
+        return slots
+
     def resize(self, rows: int, used: int) -> None:
         old, self.data = self.data, _zeros((rows, *self.data.shape[1:]), self.data.dtype)
         if old[:used].view(np.uint8).any():  # A layer that is never written takes no memory.

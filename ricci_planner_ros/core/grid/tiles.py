@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..arrays import distinct
+from ..geometry import within_box
 from .layer import Layer
 
 SIDE = 8  # cells along a tile
@@ -241,6 +242,17 @@ class Tiles:
             for at in (point.real, point.imag)
         )
         slots = self.find((across[:, None] * _ROW + up).ravel())
+        return slots[slots > 0]
+
+    def in_box(self, corners: np.ndarray, margin: float) -> np.ndarray:
+        """`near`, for the box from the lowest corner to the highest."""
+        i, j = self.cell_of(corners + np.array([-1 - 1j, 1 + 1j]) * margin)
+        (left, right), (bottom, top) = (i >> _BITS).tolist(), (j >> _BITS).tolist()
+        if (right - left + 1) * (top - bottom + 1) > self.count:
+            slots = self.slots
+            return slots[within_box(self.centres(slots), corners, margin + self.size)]
+        keys = np.arange(left, right + 1)[:, None] * _ROW + np.arange(bottom, top + 1)
+        slots = self.find(keys.ravel())
         return slots[slots > 0]
 
     def ring(self, slots: np.ndarray) -> np.ndarray:

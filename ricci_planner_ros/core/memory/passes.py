@@ -125,6 +125,14 @@ class Passes:
             "excused": (self.tiles.centres(slots), self._excused.data[slots, None]),
         }
 
+    def forget(self, cells: np.ndarray, centred: np.ndarray) -> None:
+        """`centred` are the tiles whose middles are forgotten too."""
+        table = self.metres.data.reshape(-1, AXES)
+        cells, centred = cells[table[cells].any(axis=1)], centred[self._excused.data[centred] > 0]
+        self._touch(slots := distinct(slot_of(cells), centred))
+        table[cells], self._excused.data[centred] = 0, 0
+        self._through.data[slots] = self.metres.data[slots].sum(axis=(1, 2)) / self.tiles.size
+
     def roll_back(self, checkpoint: int) -> None:
         self._changed.data[self.undo.slots_since(checkpoint)] = True
         self.undo.roll_back(checkpoint)
@@ -133,9 +141,7 @@ class Passes:
 
     def take_changes(self) -> np.ndarray:
         """The tiles changed since the last call."""
-        slots = np.flatnonzero(self._changed.data)
-        self._changed.data[slots] = False
-        return slots
+        return self._changed.take_flagged()
 
     def _touch(self, slots: np.ndarray) -> None:
         self.undo.protect(slots)

@@ -12,6 +12,7 @@ from ..arrays import best_per_group, distinct
 from ..errors import MemoryFullWarning
 from ..grid.tiles import Tiles, cells_of, cells_where, slot_of
 from ..grid.undo import UndoLog
+from ..shapes import Shape
 
 NONE, UNORDERED, TRACKED, SCANNED, BORROWED = range(5)  # where a cell's disc came from
 
@@ -152,6 +153,19 @@ class Samples:
         self.undo.roll_back(checkpoint)
         self.count += int(np.count_nonzero(self.occupied(index))) - before
         self._note_changes(index[held])
+
+    def forget(self, region: Shape, index: np.ndarray) -> None:
+        """Drop the samples of these cells that lie in a region."""
+        points, held = self.tiles.point_of(index), self.occupied(index)
+        for offset, *others in (
+            (self.offset, self.radius, self.unordered),
+            (self.scanned_offset, self.scanned),
+        ):
+            gone = index[region.contains(points + offset.flat[index]) & (others[0].flat[index] > 0)]
+            self._mark(gone)
+            for layer in (offset, *others):
+                layer.flat[gone] = 0
+        self.count -= int(np.count_nonzero(held & ~self.occupied(index)))
 
     def occupied(self, index: np.ndarray) -> np.ndarray:
         return (self.radius.flat[index] > 0) | (self.scanned.flat[index] > 0)

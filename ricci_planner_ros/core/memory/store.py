@@ -1,6 +1,9 @@
 """All that has been learned. Everything else in the world model is derived from it."""
 
-from ..grid.tiles import Tiles
+import numpy as np
+
+from ..grid.tiles import Tiles, cells_of
+from ..shapes import Shape
 from .known_map import KnownMap
 from .passes import Passes
 from .samples import Samples
@@ -30,6 +33,16 @@ class Store:
     @property
     def has_room_for_walls(self) -> bool:
         return self.walls.tiles.count < WALL_TILES * self.samples.max_tiles
+
+    def forget(self, region: Shape, slots: np.ndarray) -> None:
+        """Drop all but the map in a region, which these tiles cover. The tiles themselves stay."""
+        cells = cells_of(slots).ravel()
+        self.samples.forget(region, cells)
+        cells = cells[region.contains(self.tiles.point_of(cells))]
+        self.passes.forget(cells, slots[region.contains(self.tiles.centres(slots))])
+        self.traffic.forget(cells)
+        self.swept.forget(cells)
+        self.walls.forget(region)
 
     def checkpoint(self) -> int:
         """A state to which `roll_back` can return all but the map."""

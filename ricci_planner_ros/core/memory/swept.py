@@ -85,7 +85,9 @@ class Swept:
 
     def poses_in(self, cells: np.ndarray) -> tuple[Poses, np.ndarray, np.ndarray, np.ndarray]:
         """Those kept in some cells, with each one's row in `cells`, nearest heading and gear."""
-        codes = self._poses.data.reshape(-1, HEADINGS, GEARS, 3)[cells]
+        codes = np.zeros((0, HEADINGS, GEARS, 3), np.uint8)
+        if self.in_use:
+            codes = self._poses.data.reshape(-1, HEADINGS, GEARS, 3)[cells]
         row, heading, gear = np.nonzero(codes[..., 0])
         x, y, turns = (codes[row, heading, gear].T - 128.0) / 252
         places = self.tiles.point_of(cells[row]) + self.tiles.pitch * (x + 1j * y)
@@ -135,6 +137,12 @@ class Swept:
             "poses": (poses.places, np.column_stack([poses.yaws, gears]).astype(np.float32)),
         }
 
+    def forget(self, cells: np.ndarray) -> None:
+        if self.in_use:
+            self._touch(slot_of(cells))
+            self._table[cells] = 0
+            self._poses.data.reshape(-1, 3 * HEADINGS * GEARS)[cells] = 0
+
     def roll_back(self, checkpoint: int) -> None:
         self._changed.data[self.undo.slots_since(checkpoint)] = True
         self.undo.roll_back(checkpoint)
@@ -142,9 +150,7 @@ class Swept:
 
     def take_changes(self) -> np.ndarray:
         """The tiles changed since the last call."""
-        slots = np.flatnonzero(self._changed.data)
-        self._changed.data[slots] = False
-        return slots
+        return self._changed.take_flagged()
 
     @property
     def _table(self) -> np.ndarray:

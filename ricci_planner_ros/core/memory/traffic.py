@@ -74,6 +74,15 @@ class Traffic:
         self.revision += 1
         self.effort_revision += name == "effort"
 
+    def forget(self, cells: np.ndarray) -> None:
+        for name, layer in self.tables.items():
+            table = layer.data.reshape(-1, TRAFFIC_COLUMNS[name])
+            if len(used := cells[table[cells].any(axis=1)]):
+                self.undo.protect(slot_of(used))
+                table[used], self._changed.data[slot_of(used)] = 0, True
+                self.revision += 1
+                self.effort_revision += name == "effort"
+
     def roll_back(self, checkpoint: int) -> None:
         self._changed.data[self.undo.slots_since(checkpoint)] = True
         self.undo.roll_back(checkpoint)
@@ -91,9 +100,7 @@ class Traffic:
 
     def take_changes(self) -> np.ndarray:
         """The tiles changed since the last call."""
-        slots = np.flatnonzero(self._changed.data)
-        self._changed.data[slots] = False
-        return slots
+        return self._changed.take_flagged()
 
     def window(self, name: str, slots: np.ndarray, window: Window) -> np.ndarray:
         """(columns, tiles, side, side) sums."""

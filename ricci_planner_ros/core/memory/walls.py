@@ -10,6 +10,7 @@ from ..geometry import NO_POINTS, to_xy, tree_of
 from ..grid.tiles import Tiles, cells_where, slot_of
 from ..grid.undo import UndoLog
 from ..obstacles.heights import Sweep, look_through
+from ..shapes import Shape
 
 # In robot radii:
 WALL_PITCH = 0.25
@@ -56,14 +57,19 @@ class Walls:
         self._opacity = tiles.cell_layer(np.uint8)  # the struck share, in OPACITY_STEPs
         self._low = tiles.cell_layer(np.float16, np.inf)  # m, the height of the lowest strike
         self._high = tiles.cell_layer(np.float16, -np.inf)
-        layers = (
+        self._layers = (
             self._struck, self._passed, self._mean, self._shown, self._streak, self._first,
             self._persistent, self._is_wall, self._glass, self._opacity, self._low, self._high,
         )  # fmt: skip
-        self.undo = UndoLog(tiles, lambda: layers)
+        self.undo = UndoLog(tiles, lambda: self._layers)
         self.revision = 0
         self._epoch: float | None = None
         self._changed, self._shaded = tiles.tile_layer(bool), tiles.tile_layer(bool)
+        self._changed_cells = tiles.cell_layer(bool)
+
+    @property
+    def count(self) -> int:
+        return int(np.count_nonzero(self._is_wall.data[: self.tiles.count]))
 
     def points(self) -> np.ndarray:
         return self._within(self.tiles.slots)
@@ -206,17 +212,34 @@ class Walls:
         )
         return self.tiles.point_of(index) + self._mean.flat[index], rows
 
+    def forget(self, region: Shape) -> None:
+        slots = self.tiles.in_box(region.box, self.tiles.pitch)
+        index = cells_where(slots, self._struck.data[slots])
+        index = index[region.contains(self.tiles.point_of(index) + self._mean.flat[index])]
+        self.undo.protect(slots := slot_of(index))
+        for layer in self._layers:
+            layer.flat[index] = layer.fill
+        self._changed.data[slots] = self._changed_cells.data[slots] = True
+        self._shaded.data[slots] = True
+        self.revision += bool(len(index))
+
     def roll_back(self, checkpoint: int) -> None:
         slots = self.undo.slots_since(checkpoint)
-        self._changed.data[slots] = self._shaded.data[slots] = True
+        self._changed.data[slots] = self._changed_cells.data[slots] = True
+        self._shaded.data[slots] = True
         self.undo.roll_back(checkpoint)
         self.revision += 1
 
-    def take_changes(self) -> tuple[np.ndarray, np.ndarray]:
-        """The centres of the tiles whose walls, and whose opacity, changed since the last call."""
-        changed, shaded = (np.flatnonzero(layer.data) for layer in (self._changed, self._shaded))
-        self._changed.data[changed] = self._shaded.data[shaded] = False
-        return self.tiles.centres(changed), self.tiles.centres(shaded)
+    def take_changes(self) -> np.ndarray:
+        """The cells whose walls changed since the last call, as their lattice points."""
+        slots = self._changed.take_flagged()
+        index = cells_where(slots, self._changed_cells.data[slots])
+        self._changed_cells.flat[index] = False
+        return self.tiles.point_of(index)
+
+    def take_shaded(self) -> np.ndarray:
+        """The centres of the tiles whose opacity changed since the last call."""
+        return self.tiles.centres(self._shaded.take_flagged())
 
     def _within(self, slots: np.ndarray) -> np.ndarray:
         index = cells_where(slots, self._is_wall.data[slots])
@@ -239,7 +262,7 @@ class Walls:
         moved = np.abs(self._mean.flat[index] - self._shown.flat[index]) > SETTLED * self._radius
         changed = index[(is_wall != self._is_wall.flat[index]) | is_wall & moved]
         self._is_wall.flat[index], self._shown.flat[changed] = is_wall, self._mean.flat[changed]
-        self._changed.data[slot_of(changed)] = True
+        self._changed.data[slot_of(changed)] = self._changed_cells.flat[changed] = True
         share = (
             np.minimum(struck / np.maximum(struck + passed, 1e-9), OPAQUE)
             * self._persistent.flat[index]

@@ -2,11 +2,16 @@
 
 import numpy as np
 
-from ..scan import SAME_HEIGHT
+from ..scan import SAME_HEIGHT, Cloud, Scan
+from ..settings import Settings
 from .cloud_rays import CloudRays
 from .scan_polygon import ScanPolygon
 
 Sweep = ScanPolygon | CloudRays
+
+
+def sweep_of(scan: Scan, settings: Settings) -> Sweep:
+    return CloudRays(scan, settings) if isinstance(scan, Cloud) else ScanPolygon(scan, settings)
 
 
 def look_through(

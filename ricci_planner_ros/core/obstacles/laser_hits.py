@@ -44,6 +44,8 @@ class LaserHits:
         self.now = max(self.now, now)
         old = (table.last < self.now - self.settings.hit_lifetime) & table.stands
         table.stands[old] = False
+        if not self.settings.allow_unknown:  # Else a month of them would slow every scan.
+            table.drop(np.flatnonzero(~table.stands))
         self.has_changes |= bool(old.any())
 
     def clear(self) -> None:

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import InputError
-from ..geometry import NO_POINTS, within_box
+from ..geometry import NO_POINTS, box_round, to_xy, within_box
 from ..settings import Settings
 from ..shapes import MaskShape, Shape
 from .laser_hits import LaserHits
 from .mask_outline import MaskOutline
 
 OUTLINE_SPACING = 0.1  # robot radii; a corner can hide half of this between two points
-MOST_CHANGES = 256  # boxes that wait for a refresh
+NOTED_TO = 1.0  # robot radii
 
 
 class ObstacleSet:
@@ -24,7 +24,10 @@ class ObstacleSet:
         self.shapes: dict[str, Shape] = {}
         self._outlines: dict[str, np.ndarray] = {}
         self._masks: dict[str, MaskOutline] = {}  # Their outlines are too long to search whole.
-        self._changed: list[np.ndarray] = []
+        # Since the last refresh: the shapes that were placed, and the boxes that anything has left
+        # or a mask has changed in. Neither grows with the number of moves.
+        self._unbuilt: set[str] = set()
+        self._changed: set[tuple[complex, ...]] = set()
 
     def configure(self, settings: Settings) -> None:
         self.settings = self.hits.settings = settings
@@ -45,7 +48,7 @@ class ObstacleSet:
             return False
         self.remove(name)
         self.shapes[name], self._outlines[name] = shape, outline
-        self._note(outline)
+        self._unbuilt.add(name)
         return True
 
     def remove(self, name: str) -> np.ndarray:
@@ -53,8 +56,9 @@ class ObstacleSet:
         self.shapes.pop(name, None)
         mask = self._masks.pop(name, None)
         outline = mask.index.points if mask else self._outlines.pop(name, NO_POINTS)
-        if len(outline):
+        if len(outline) and name not in self._unbuilt:
             self._note(outline)
+        self._unbuilt.discard(name)
         return outline
 
     def _place_mask(self, name: str, shape: MaskShape, spacing: float) -> bool:
@@ -104,15 +108,19 @@ class ObstacleSet:
 
     @property
     def has_changes(self) -> bool:
-        return bool(self._changed) or self.hits.has_changes
+        return bool(self._changed or self._unbuilt) or self.hits.has_changes
 
     def take_changes(self) -> list[np.ndarray]:
         """Two corners of a box round each shape that came or went."""
-        boxes, self._changed, self.hits.has_changes = self._changed, [], False
+        boxes = [
+            *map(np.array, self._changed),
+            *(box_round(self._outlines[n]) for n in self._unbuilt),
+        ]
+        self._changed, self._unbuilt, self.hits.has_changes = set(), set(), False
         return boxes
 
     def _note(self, outline: np.ndarray) -> None:
-        if len(self._changed) > MOST_CHANGES:  # Nobody is planning; keep one box round them all.
-            outline, self._changed = np.concatenate([outline, *self._changed]), []
-        x, y = outline.real, outline.imag
-        self._changed.append(np.array([complex(x.min(), y.min()), complex(x.max(), y.max())]))
+        """Widened to a lattice, so that a place that keeps changing is noted once."""
+        step = NOTED_TO * self.settings.robot_radius
+        low, high = to_xy(box_round(outline)) / step
+        self._changed.add((complex(*np.floor(low)) * step, complex(*np.ceil(high)) * step))

@@ -157,6 +157,9 @@ class Recorder:
         if learn and scan.is_news(self._learned_scans.get(scan.sensor), self._radius):
             self._end_leg(scan.time, scan)
             self._learned_scans[scan.sensor] = scan
+        elif learn:  # One from all but the same place has just been judged.
+            self.planner.add_hits(scan.moved(self.alignment(scan.time) or Rigid()))
+            self.scan = self.scan if isinstance(scan, Cloud) else scan
         else:
             self._note(self.planner.add_scan(scan, learn=False), scan)
 

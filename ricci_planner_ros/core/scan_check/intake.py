@@ -12,9 +12,8 @@ from ..geometry import Rigid, from_xy, to_xy, tree_of
 from ..memory.ingest import ingest_floor
 from ..memory.store import Store
 from ..memory.walls import View
-from ..obstacles.cloud_rays import CloudRays
 from ..obstacles.glass import GlassFinder
-from ..obstacles.heights import Sweep
+from ..obstacles.heights import Sweep, sweep_of
 from ..obstacles.scan_polygon import ScanPolygon
 from ..scan import SAME_HEIGHT, Cloud, Scan
 from ..settings import Settings
@@ -101,9 +100,7 @@ class ScanIntake:
         if not leads and abs(scan.time - self._led[0]) < VERDICT_LASTS:
             report = self._led[1]._replace(is_blind=False)
         scan = scan.moved(match.correction if leads else report.correction)
-        polygon = (
-            CloudRays(scan, settings) if isinstance(scan, Cloud) else ScanPolygon(scan, settings)
-        )
+        polygon = sweep_of(scan, settings)
         view = self._store.walls.view(polygon, settings.scan_reach + SAME_WALL * self._radius)
         to_wall, wall = tree_of(view.points[view.is_wall]).query(to_xy(polygon.hits))
         wall_cell = np.append(view.cells[view.is_wall], 0)[wall]
