@@ -69,8 +69,8 @@ class Follower(Driver):
                 math.inf,
             )
         else:
-            room = self._room(position)
-            wanted, done = pure_pursuit.pursue(distance, bearing, room, settings), False
+            room, gap = self._room(position)
+            wanted, done = pure_pursuit.pursue(distance, bearing, room, gap, settings), False
         self.command = ramp(
             self.command,
             wanted,
@@ -100,12 +100,10 @@ class Follower(Driver):
             route.length - route.along[self._station] + abs(route.points[self._station] - position)
         )
 
-    def _room(self, position: complex) -> float:
-        """How far the robot may go before it must stand, for what the laser sees."""
+    def _room(self, position: complex) -> tuple[float, float]:
+        """How far the robot may go before it must stand, and the least gap, by the laser."""
         settings, aim = self.settings, self._route.points[self._aim]
         to_aim = np.linspace(position, aim, int(abs(aim - position) / STEP) + 2)
         beyond = self._route.ahead(self._aim, settings.stop_distance)
-        return (
-            pure_pursuit.free_distance(np.r_[to_aim, beyond], self.hits, settings)
-            - settings.stop_distance
-        )
+        free, gap = pure_pursuit.look_along(np.r_[to_aim, beyond], self.hits, settings)
+        return free - settings.stop_distance, gap

@@ -61,6 +61,10 @@ class Navigator:
         )
         return exploring and now - self._anchored > LASER_PATIENCE
 
+    def stood_for(self, now: float) -> float:
+        """Seconds since the robot last made headway."""
+        return now - self._anchored
+
     def update(
         self,
         now: float,

@@ -77,7 +77,9 @@ class Pilot:
         elif not self._errand:
             waiting = driver.state is Outcome.WAITING or driver.is_stalled(now)
             self._waiting_since = min(self._waiting_since, now) if waiting else math.inf
-            if has_laser and now - self._waiting_since > STUCK_AFTER:
+            # The controller may give up on a path that is still proven, and would be sent it again.
+            stuck_for = driver.stood_for(now) if drive_ended and driver.active else 0.0
+            if has_laser and max(now - self._waiting_since, stuck_for) > STUCK_AFTER:
                 move = self._recover(now, here, located=not doubt)
                 poses = poses if move is None else move
         if poses is None and driver.state is Outcome.DRIVING and self._has_shifted(alignment, pose):

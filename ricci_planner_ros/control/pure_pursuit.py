@@ -12,6 +12,7 @@ TURN_TIME = 0.3  # s, the time constant of turning on the spot
 CREEP = 0.03  # m/s, so that an approach ends in finite time
 WIDEST_BEARING = 0.4  # rad that are ever taken at full speed
 SLOWING_BEARING = 0.3  # rad more, over which the speed falls to zero
+ROOMY_GAP, LEAST_LEEWAY = 0.05, 0.15  # m, and the share of those bearings that no gap leaves
 BRAKING_SHARE = 0.5  # of the acceleration limits; the rest is in reserve for lag
 
 
@@ -38,28 +39,37 @@ def turn_rate(angle: float, settings: ControlSettings) -> float:
     return clamp(angle / TURN_TIME, min(braking, settings.max_turn_rate))
 
 
-def pursue(distance: float, bearing: float, room: float, settings: ControlSettings) -> Command:
-    """Head for a point, ready to stop there or after `room` metres."""
+def pursue(
+    distance: float, bearing: float, room: float, gap: float, settings: ControlSettings
+) -> Command:
+    """Head for a point, ready to stop there or after `room` metres.
+
+    Only the straight line there is checked, so with little `gap` beside it the robot turns first.
+    """
     distance = max(distance, 1e-3)
+    leeway = min(max(gap / (ROOMY_GAP + settings.corner_cut), LEAST_LEEWAY), 1.0)
     # The arc to the point bulges from the straight line by distance · bearing / 4.
-    excess = bearing - clamp(bearing, min(4 * settings.corner_cut / distance, WIDEST_BEARING))
+    excess = bearing - clamp(
+        bearing, leeway * min(4 * settings.corner_cut / distance, WIDEST_BEARING)
+    )
     curvature = 2 * math.sin(bearing) / distance
     speed = approach_speed(min(distance, room), settings)
     speed = min(speed, settings.max_turn_rate / max(abs(curvature), 1e-9))
-    speed *= max(1 - abs(excess) / SLOWING_BEARING, 0.0)
+    speed *= max(1 - abs(excess) / (leeway * SLOWING_BEARING), 0.0)
     turning = speed * curvature + turn_rate(excess, settings)
     return Command(speed, clamp(turning, settings.max_turn_rate))
 
 
-def free_distance(way: np.ndarray, hits: np.ndarray, settings: ControlSettings) -> float:
-    """How far along `way`, whose first point is the robot, the body stays clear of `hits`."""
+def look_along(way: np.ndarray, hits: np.ndarray, settings: ControlSettings) -> tuple[float, float]:
+    """How far the body stays clear of `hits` along `way`, whose first point is the robot; and the
+    least gap that it passes."""
     radius, margin = settings.robot_radius, settings.obstacle_margin
     along = np.r_[0, np.abs(np.diff(way)).cumsum()]
-    hits = hits[np.abs(hits - way[0]) < along[-1] + radius + margin]
-    if not len(hits):
-        return math.inf
-    touches = touching(np.abs(way[:, None] - hits) - radius, settings)
-    return float(along[touches.argmax()]) if touches.any() else math.inf
+    reach = along[-1] + radius + max(margin, ROOMY_GAP + settings.corner_cut)
+    if not len(hits := hits[np.abs(hits - way[0]) < reach]):
+        return math.inf, math.inf
+    touches = touching(gaps := np.abs(way[:, None] - hits) - radius, settings)
+    return float(along[touches.argmax()]) if touches.any() else math.inf, float(gaps.min())
 
 
 def touching(gaps: np.ndarray, settings: ControlSettings) -> np.ndarray:

@@ -191,3 +191,10 @@ def test_seeing_its_own_tail_does_not_blind_the_robot():
         drive.robot.drive(drive.follower.step(drive.robot.pose, drive.robot.time), PERIOD)
     assert drive.follower.state is State.BLOCKED
     assert 3.6 < drive.robot.pose[0] < 3.85
+
+
+@pytest.mark.parametrize("corner_cut", [0.007, 0.05])
+def test_beside_a_wall_it_turns_before_it_drives(corner_cut):
+    drive = Drive([(2, 0.312), (5, 0.312)], start=(2, 0.312, -0.6), corner_cut=corner_cut)
+    drive.follower.hits = np.arange(1, 6, 0.01) + 0.1j
+    assert (drive.run(), drive.robot.contacts) == (State.ARRIVED, 0)

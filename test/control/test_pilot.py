@@ -7,6 +7,7 @@ import pytest
 
 from ricci_planner_ros import Planner, Recorder
 from ricci_planner_ros.control.navigator import Outcome
+from ricci_planner_ros.control.pilot import Pilot
 from ricci_planner_ros.sim import worlds
 from ricci_planner_ros.sim.closed_loop import drive_to_goal
 from ricci_planner_ros.sim.ground_truth import walk
@@ -72,3 +73,13 @@ def test_it_goes_to_look_at_a_door_that_it_remembers_shut(still_shut, outcome):
     navigator = drive_to_goal(Recorder(planner), robot, GOAL, patience=12)
     assert (navigator.state, robot.contacts) == (outcome, 0)
     assert robot.pose[0] > 4
+
+
+def test_it_recovers_when_the_controller_gives_up_on_a_proven_path():
+    recorder, robot = Recorder(knowing_the_route()), Robot(ROOMS, START)
+    pilot = Pilot(recorder, GOAL, patience=45)
+    for robot.time, ended, recovers in (0, "", False), (1, "a glitch", False), (15, "stuck", True):
+        recorder.add_pose(robot.time, *START)
+        recorder.add_scan(robot.scan())
+        poses = pilot.update(robot.time, START, drive_ended=ended)
+        assert (len(poses) == 1) == recovers == ("to recover" in pilot.reason)
