@@ -36,7 +36,7 @@ setup(
     extras_require={
         **EXTRAS,
         "all": [package for extra in EXTRAS.values() for package in extra],
-        "train": ["jax>=0.4.26", "optax", "tqdm"],
+        "train": ["jax>=0.4.26", "optax", "gymnasium>=1", "tqdm"],
         "ompl": ["ompl>=2"],  # for one benchmark; it has no wheel for many platforms
         "test": ["pytest"],
     },

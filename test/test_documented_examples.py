@@ -1,11 +1,13 @@
 """The Python in the docs runs as written, one page at a time."""
 
 import re
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
+TRAINS = pytest.mark.skipif(not find_spec("jax"), reason="needs the extra train")
 
 
 @pytest.mark.parametrize(
@@ -13,6 +15,7 @@ ROOT = Path(__file__).parents[1]
     [
         "README.md",
         *(f"docs/{n}.md" for n in ("library", "laser", "direction", "controller", "bodies")),
+        *(pytest.param(f"docs/{n}.md", marks=TRAINS) for n in ("skills", "policies")),
     ],
 )
 def test_examples_print_what_their_comments_say(page, tmp_path, monkeypatch, capsys):

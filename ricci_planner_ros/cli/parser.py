@@ -9,7 +9,7 @@ from ..core.errors import InputError
 from ..core.settings import Settings
 from ..formats.options import ReadOptions
 from . import commands as planner_commands
-from . import skill_commands
+from . import policy_commands, skill_commands
 from .options import add_group, add_picture
 
 # The settings that change what is stored, and so matter to `learn`.
@@ -77,6 +77,7 @@ def make_parser() -> argparse.ArgumentParser:
     _add_settings(info, (*LEARNING, "min_clearance"))
 
     skill_commands.add_to(commands)
+    policy_commands.add_to(commands)
     return parser
 
 

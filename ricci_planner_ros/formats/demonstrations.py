@@ -11,7 +11,7 @@ from ..core.errors import InputError
 from ..core.schema import Checked, setting
 from ..skills.demonstrations import WIDEST, span_of
 from .bag.reader import is_bag, open_bag
-from .bag.tool import read_tool_poses
+from .bag.whole_poses import read_poses
 from .faults import blaming
 from .table.columns import AXES, find_column, metres_per_unit, numbered, position_pairs, unit_of
 from .table.episodes import MOST_ROWS, Episodes, read_episodes
@@ -65,7 +65,7 @@ def _read(path: Path, options: DemonstrationOptions) -> Episodes:
         if options.unit not in ("", "m") or options.quaternion_order or options.columns:
             raise InputError("a bag states its own units and order; leave those options out")
         with open_bag(path) as bag:
-            poses, frame = read_tool_poses(bag, options.topic, options.frame, options.tool_frame)
+            _, poses, frame = read_poses(bag, options.topic, options.frame, options.tool_frame)
         return Episodes([poses], frame)
     if options.topic or options.tool_frame:
         raise InputError("--topic and --tool-frame are for bags")

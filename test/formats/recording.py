@@ -39,6 +39,10 @@ class Recording:
             kind = "PoseWithCovarianceStamped"
         self._add(topic, time, self._geometry(kind, self._header(time, frame), pose))
 
+    def command(self, time, speed, turn_rate):
+        parts = (self._geometry("Vector3", *v) for v in ((speed, 0.0, 0.0), (0.0, 0.0, turn_rate)))
+        self._add("/cmd_vel", time, self._geometry("Twist", *parts))
+
     def scan(self, time, frame, angles, ranges, topic="/scan"):
         message = self._store.types["sensor_msgs/msg/LaserScan"](
             self._header(time, frame), angles[0], angles[-1], angles[1] - angles[0], 0.0, 0.0,
