@@ -96,7 +96,7 @@ def under_load(folder: Path, track: np.ndarray, goals: int) -> dict[str, object]
                 sizes.append(resident_mb(node.pid))
                 gc.collect(0)
             gc.enable()
-        peak = resident_mb(node.pid, peak=True)
+        peak = resident_mb(node.pid, "VmHWM")
     gaps = np.diff([seconds(beat.header.stamp) for beat in beats])
     return {
         "answered": f"{answered}/{goals}",

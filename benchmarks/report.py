@@ -33,7 +33,7 @@ def table(title: str, rows: Iterable[Mapping[str, object]]) -> None:
         print("|", " | ".join(str(row.get(key, "")) for key in heading), "|", flush=True)
 
 
-def resident_mb(pid: int | str = "self", peak: bool = False) -> float:
-    key = "VmHWM" if peak else "VmRSS"
+def resident_mb(pid: int | str = "self", key: str = "VmRSS") -> float:
+    """VmHWM is the peak."""
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith(key)) * 1024 / 1e6

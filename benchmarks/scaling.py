@@ -2,11 +2,14 @@
 
 import tracemalloc
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from ricci_planner_ros import Planner
+from ricci_planner_ros import Disc, Planner
 from ricci_planner_ros.sim import worlds
+from ricci_planner_ros.sim.robot import Robot
 
 from .cases import DENSITY, RADIUS, solver_of, timed
 from .report import machine, resident_mb, table
@@ -26,7 +29,7 @@ def long_track() -> dict[str, object]:
         "samples": planner.sample_count,
         "build s": f"{learning:.1f}",
         f"a {plan.length:.0f} m plan, ms": f"{1000 * planning:.0f}",
-        "peak MB of the process": f"{resident_mb(peak=True):.0f}",
+        "peak MB of the process": f"{resident_mb(key='VmHWM'):.0f}",
     }
 
 
@@ -48,6 +51,8 @@ class Floor:
         goals = starts + 20 * np.column_stack([np.cos(headings), np.sin(headings)])
         solvable = world.clearance(goals) > 2 * RADIUS
         self.pairs = np.stack([starts, goals], axis=1)[solvable][:REQUESTS]
+        self.places = world.sample(60, 3 * RADIUS, rng)
+        self._scans = [Robot(world, (*place, 0.0)).scan() for place in self.places]
         tracemalloc.start()
         self.planner = Planner(RADIUS)
         self.planner.add_samples(known)
@@ -57,9 +62,19 @@ class Floor:
         self.bytes_a_sample = kept / self.planner.sample_count
         tracemalloc.stop()
 
-    def updates(self) -> Iterator[float]:
-        for patch in self.patches:
-            yield timed(lambda p=patch: (self.planner.add_samples(p), self.planner.refresh()))[1]
+    def changes(self, kind: str) -> Iterator[float]:
+        """Seconds for each of 60 changes, with the tiles brought up to date."""
+        planner = self.planner
+        for number, place in enumerate(map(tuple, self.places)):
+            change = {
+                "1 m² of samples": partial(planner.add_samples, self.patches[number]),
+                "a scan": partial(
+                    planner.add_scan, replace(self._scans[number], time=60.0 * number)
+                ),
+                "a moved obstacle": partial(planner.set_obstacle, "cart", Disc(place, 0.25)),
+                "forgetting a disc of 0.5 m": partial(planner.forget, Disc(place, 0.5)),
+            }[kind]
+            yield timed(change)[1] + timed(planner.refresh)[1]
 
     def queries(self) -> Iterator[float]:
         return (timed(lambda p=pair: solver_of(self.planner)(*p))[1] for pair in self.pairs)
@@ -68,15 +83,22 @@ class Floor:
 def floors() -> Iterator[dict]:
     both = Floor(1000), Floor(10_000)
     # The two take turns, so that a busy moment slows both alike.
-    updates = np.median(list(zip(*(floor.updates() for floor in both), strict=True)), axis=0)
-    queries = np.median(list(zip(*(floor.queries() for floor in both), strict=True)), axis=0)
-    for floor, update, query in zip(both, updates, queries, strict=True):
+    times = {
+        "20 m query": np.median(
+            list(zip(*(floor.queries() for floor in both), strict=True)), axis=0
+        )
+    }
+    sizes = [floor.planner.sample_count for floor in both]
+    for kind in "1 m² of samples", "a scan", "a moved obstacle", "forgetting a disc of 0.5 m":
+        times[kind] = np.median(
+            list(zip(*(floor.changes(kind) for floor in both), strict=True)), axis=0
+        )
+    for number, floor in enumerate(both):
         yield {
             "floor, m²": f"{floor.area:.0f}",
-            "samples kept": floor.planner.sample_count,
+            "samples kept": sizes[number],
             "bytes a sample": f"{floor.bytes_a_sample:.0f}",
-            "20 m query, ms": f"{1000 * query:.2f}",
-            "1 m² update, ms": f"{1000 * update:.2f}",
+            **{f"{kind}, ms": f"{1000 * pair[number]:.2f}" for kind, pair in times.items()},
         }
 
 

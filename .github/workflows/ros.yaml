@@ -10,13 +10,17 @@ permissions:
 
 jobs:
   colcon:
-    runs-on: ubuntu-latest
+    runs-on: ${{ matrix.runner }}
     container: ros:${{ matrix.distro }}
     timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:
         distro: [humble, jazzy, kilted, lyrical]
+        runner: [ubuntu-latest]
+        include:
+          - distro: jazzy
+            runner: ubuntu-24.04-arm
     defaults:
       run:
         shell: bash

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ricci_planner_ros.control.kinematics import Command
+from ricci_planner_ros.sim.crowd import PERSON, SHY, RobotAmongPeople
 from ricci_planner_ros.sim.robot import Robot, RobotModel
 from ricci_planner_ros.sim.worlds import floor
 
@@ -40,3 +41,17 @@ def test_the_laser_has_noise_dropouts_and_a_limited_range():
     assert np.isnan(scan.ranges).mean() == pytest.approx(0.1, abs=0.02)
     assert not np.isfinite(scan.ranges[truth > 2]).any()
     assert np.std((scan.ranges - truth)[scan.returned]) == pytest.approx(0.01, rel=0.2)
+
+
+def test_people_are_seen_keep_their_distance_and_can_be_run_into():
+    world, model = floor(6, 4), RobotModel(beams=361, range_noise=0.0)
+    robot = RobotAmongPeople(world, (1.0, 2.0, 0.0), np.array([(3.0, 2.0)]), model)
+    assert robot.scan().ranges[180] == pytest.approx(2 - PERSON)
+    trail = []
+    for _ in range(600):
+        robot.drive(Command(), 0.1)
+        trail.append(robot.people[0])
+    assert np.abs(np.array(trail) - (1 + 2j)).min() > SHY - 0.1 and np.ptp(np.real(trail)) > 2
+    robot.people = np.array([1.405 + 2j])
+    robot.drive(Command(0.5, 0.0), 0.1)
+    assert robot.contacts == 1
