@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.errors import InputError
-from .points import angles_between, arc_lengths, as_points, norms
+from .points import angles_between, as_points, norms, thinned
 from .settings import SkillSettings
 
 FEWEST, FEWEST_POSES = 2, 10
@@ -40,7 +40,7 @@ def checked(given: Iterable[ArrayLike], settings: SkillSettings) -> list[np.ndar
         raise InputError("some demonstrations have orientations, and some have none")
     if (span := span_of(np.vstack(demonstrations))) > WIDEST:
         raise InputError(f"together the demonstrations span {span:.1f} m; are they in one frame?")
-    return [_thinned(poses, FINEST * settings.max_deviation) for poses in demonstrations]
+    return [thinned(poses, FINEST * settings.max_deviation) for poses in demonstrations]
 
 
 def span_of(poses: np.ndarray) -> float:
@@ -91,8 +91,3 @@ def _checked(given: ArrayLike, settings: SkillSettings) -> np.ndarray:
             f"turns {np.degrees(turns.max()):.0f}° at once after row {turns.argmax() + 1}"
         )
     return poses
-
-
-def _thinned(poses: np.ndarray, spacing: float) -> np.ndarray:
-    rows = np.unique(arc_lengths(as_points(poses)) // spacing, return_index=True)[1]
-    return poses[np.union1d(rows, len(poses) - 1)]

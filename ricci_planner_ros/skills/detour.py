@@ -7,13 +7,14 @@ from .points import arc_lengths, norms, resampled
 from .tube import Tube
 
 SIDES = np.exp(2j * np.pi * np.arange(12) / 12)
+MOST_BENDS = 20
 SPARE = 0.04  # of a sphere's radius, so that the chords between points clear it too
 REACH = 2.0  # radii along the path, over which a move aside fades
 
 
 def bent_round(path: np.ndarray, spheres: Spheres, tube: Tube, spacing: float) -> np.ndarray:
     """Move the stretch in each sphere to whichever side keeps nearest the demonstrations."""
-    for _ in range(len(spheres.radii) + 1):
+    for _ in range(min(len(spheres.radii) + 1, MOST_BENDS)):
         positions = path[:, :3]
         gaps = spheres.gaps(positions[:-1], positions[1:])
         if gaps.min(initial=0) >= 0:

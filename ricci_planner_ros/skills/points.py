@@ -47,5 +47,11 @@ def resampled(path: np.ndarray, spacing: float) -> np.ndarray:
     return np.column_stack([np.interp(marks, along, column) for column in path.T])
 
 
+def thinned(poses: np.ndarray, spacing: float) -> np.ndarray:
+    """One pose from each `spacing` along a demonstration, and its last."""
+    rows = np.unique(arc_lengths(as_points(poses)) // spacing, return_index=True)[1]
+    return poses[np.union1d(rows, len(poses) - 1)]
+
+
 def written(position: np.ndarray) -> str:
     return "({:.3f}, {:.3f}, {:.3f})".format(*position[:3])

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation, Slerp
 
 from ..core import errors
+from ..core.arrays import runs
 from ..core.geodesic.flow import Stage, anneal
 from .demonstrations import unit_poses
 from .detour import bent_round
@@ -60,8 +61,10 @@ class Query:
                 f"the skill has no way from {written(first)} to {written(last)} within "
                 f"max_deviation, {radius:g} m, of the demonstrations; show one that joins them"
             )
-        codes = self.geodesic(self.roadmap.codes[nodes])
-        points = self.manifold.mean(codes)
+        codes, points = self.roadmap.codes[nodes], self.roadmap.points[nodes]
+        for begin, end in runs(nodes < self.roadmap.on_manifold):
+            codes[begin:end] = self.geodesic(codes[begin:end])
+            points[begin:end] = self.manifold.mean(codes[begin:end])
         ends = np.append(first, points[0, len(first) :]), np.append(last, points[-1, len(last) :])
         path = resampled(np.array(ends), SPACING * radius)
         if norms(last[:3] - first[:3]) > SHORT_HOP * radius or not self._sound(path).all():

@@ -66,7 +66,7 @@ class Skill:
 
     def _build(self, settings: SkillSettings) -> None:
         self._settings, self.tube = settings, Tube(self.demonstrations, settings)
-        self.roadmap = Roadmap(self.manifold, self.tube, self.encode(self.tube.poses))
+        self.roadmap = Roadmap(self.manifold, self.encoder, self.tube, self.demonstrations)
 
     def plan(self, start: ArrayLike, goal: ArrayLike, obstacles: Obstacles = ()) -> Motion:
         """A motion that is proved to keep to the settings, or a `PlanningError` that says why not.

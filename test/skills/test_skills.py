@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -86,6 +87,19 @@ def test_it_leaves_the_manifold_to_pass_a_sphere_where_the_tube_has_room(saved):
     wall = [((0.37, y, 0.16), 0.01) for y in np.arange(-0.09, 0.1, 0.015)]
     motion = saved.plan(START, GOAL, wall)
     assert min(gap(motion, *sphere) for sphere in wall) >= 0.01
+
+
+def test_the_demonstrations_bridge_a_tear_in_the_manifold(saved):
+    whole = saved.manifold.mean(saved.manifold.centres)[:, 0]
+    weights = saved.manifold.weights * (np.abs(whole - 0.55) > 0.1)
+    torn = Skill(
+        saved.demonstrations,
+        replace(saved.manifold, weights=weights),
+        saved.encoder,
+        saved.settings,
+    )
+    assert not (np.abs(torn.roadmap.points[: torn.roadmap.on_manifold, 0] - 0.55) < 0.01).any()
+    assert nearest_along(torn.plan(START, GOAL).positions, POSES[:, :3]).max() < 0.04
 
 
 def test_a_quaternion_and_its_negative_are_one_orientation(saved):
