@@ -103,7 +103,7 @@ def test_a_marker_lapses_although_the_clock_goes_back(graph):
 
     marker = bin_at(2)
     marker.lifetime.sec = 20
-    assert at(5000)
+    assert at(5000) and at(5000)  # The first may be lost while the node is still matching.
     markers.publish(MarkerArray(markers=[marker]))
     assert [at(time) for time in (5000, 1, 15, 25)] == [False, False, False, True]
 
