@@ -69,8 +69,9 @@ class Follower(Driver):
                 math.inf,
             )
         else:
-            room, gap = self._room(position)
-            wanted, done = pure_pursuit.pursue(distance, bearing, room, gap, settings), False
+            outlook = self._outlook(position)
+            room = outlook.room
+            wanted, done = pure_pursuit.pursue(distance, bearing, outlook, settings), False
         self.command = ramp(
             self.command,
             wanted,
@@ -100,10 +101,8 @@ class Follower(Driver):
             route.length - route.along[self._station] + abs(route.points[self._station] - position)
         )
 
-    def _room(self, position: complex) -> tuple[float, float]:
-        """How far the robot may go before it must stand, and the least gap, by the laser."""
+    def _outlook(self, position: complex) -> pure_pursuit.Outlook:
         settings, aim = self.settings, self._route.points[self._aim]
         to_aim = np.linspace(position, aim, int(abs(aim - position) / STEP) + 2)
         beyond = self._route.ahead(self._aim, settings.stop_distance)
-        free, gap = pure_pursuit.look_along(np.r_[to_aim, beyond], self.hits, settings)
-        return free - settings.stop_distance, gap
+        return pure_pursuit.look_along(np.r_[to_aim, beyond], self.hits, settings)

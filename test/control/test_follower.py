@@ -193,6 +193,15 @@ def test_seeing_its_own_tail_does_not_blind_the_robot():
     assert 3.6 < drive.robot.pose[0] < 3.85
 
 
+def test_it_slows_for_a_post_that_it_passes_closely():
+    drive = Drive(STRAIGHT, max_speed=1.0, max_acceleration=1.5)
+    drive.follower.hits = np.array([4.5 + 4.22j])
+    assert drive.run() == State.ARRIVED
+    x = np.array(drive.trail)[:, 0]
+    speeds = np.diff(x) / PERIOD
+    assert speeds[np.abs(x[1:] - 4.5) < 0.02].max() < 0.25 and speeds.max() > 0.95
+
+
 @pytest.mark.parametrize("corner_cut", [0.007, 0.05])
 def test_beside_a_wall_it_turns_before_it_drives(corner_cut):
     drive = Drive([(2, 0.312), (5, 0.312)], start=(2, 0.312, -0.6), corner_cut=corner_cut)
