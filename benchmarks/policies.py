@@ -41,7 +41,7 @@ def score(world: GridWorld, act: Callable[..., int]) -> dict[str, object]:
     reached, costs, falls = np.array([world.run(guarded, *pair) for pair in pairs]).T
     ratios = (costs / world.optimum[tuple(pairs.T)])[reached > 0]
     return {
-        "reached, %": 100 * reached.mean(),
+        "reached, %": round(100 * reached.mean(), 1),
         "cost ÷ optimum": round(ratios.mean(), 4),
         "falls": int(falls.sum()),
     }

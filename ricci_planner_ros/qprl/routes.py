@@ -13,7 +13,8 @@ from ..core.errors import InputError
 from .transitions import Transitions
 
 MOST_NODES = 40_000
-FINEST = 0.05
+FINEST = 0.05  # usual steps between nodes
+RECURRING = 8  # times that the usual state must occur, for the states to count as discrete
 TABLE = 8_000_000  # costs between nodes and goals, each way
 BORROWED = 16  # steps that a continuous state takes from its neighbours
 GOAL_NODES = 4  # any of which counts as a continuous goal
@@ -112,13 +113,17 @@ def strays_of(log: Transitions, routes: Routes, rng: np.random.Generator) -> Str
 
 def _nodes(states: np.ndarray) -> tuple[np.ndarray, bool]:
     """The distinct states if they recur; else one from each cell of a lattice."""
-    mix, pitch = np.random.default_rng(0).normal(size=states.shape[1]), 1e-5
-    rows = np.unique((states / pitch).round() @ mix, return_index=True)[1]
-    if len(rows) <= min(len(states) / 8, MOST_NODES):
+    mix = np.random.default_rng(0).normal(size=states.shape[1])
+
+    def one_a_cell(pitch: float) -> np.ndarray:
+        # A sum, since a matrix product may round equal rows differently.
+        return np.unique(((states / pitch).round() * mix).sum(axis=1), return_index=True)[1]
+
+    if len(rows := one_a_cell(1e-5)) <= min(len(states) / RECURRING, MOST_NODES):
         return states[rows], True
     pitch = FINEST
     while len(rows) > MOST_NODES:
-        rows, pitch = np.unique((states / pitch).round() @ mix, return_index=True)[1], pitch * 1.2
+        rows, pitch = one_a_cell(pitch), pitch * 1.2
     return states[rows], False
 
 

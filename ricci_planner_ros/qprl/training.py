@@ -21,7 +21,7 @@ with needs_extra("train", "training"):
 BATCH, GOALS, RATE = 128, 16, 4e-3
 # The encoder's highest frequency: for discrete states; and for continuous ones, in inverse blurs
 SHARPEST, RESOLVED, RESOLVED_RANGE = 30.0, 0.17, (4.0, 11.0)
-MOST_LISTED = 2500
+MOST_LISTED = 2500  # discrete states, to the nearest of which T then rounds
 FALLBACKS = 24  # logged actions, spread evenly, where they are continuous
 DEAR = 99  # percentile of the steps' costs, in which ε is given
 PRICED_FROM = 0.8  # of ε, so that no route needs a step which the layer may refuse
@@ -85,13 +85,7 @@ def _loss(fixed: Model, is_choice: bool, learned: Tree, data: Tree, key: Any) ->
     predicted, cost = model.move(here, data["actions"][rows], jnp)
     errors = jnp.column_stack([(predicted - there.state) / model.pace, cost - data["costs"][rows]])
     transition = _huber(errors).sum(axis=1).mean()
-    strangeness = _huber(astray.strangeness - strays.away[drawn]).mean()
-    strangeness += _huber(jnp.maximum(here.strangeness, 0)).mean()
-    # Nor may leaving the data seem a short cut.
-    gain = data["to_goals"][strays.nodes[drawn, None], columns] - unclipped_distance(
-        astray.geometry[:, None], goals.geometry, jnp
-    )
-    strangeness += (_huber(jnp.maximum(gain, 0)) * (strays.away[drawn, None] > 0)).mean() / 5
+    strangeness = _strangeness_loss(data, drawn, columns, here, astray, goals)
     # The policy meets far goals, near ones, and starts that are a little off the data.
     near = model.encode(data["nodes"][strays.origins[drawn]], jnp)
     starts, ends = (
@@ -109,6 +103,19 @@ def _loss(fixed: Model, is_choice: bool, learned: Tree, data: Tree, key: Any) ->
         )
         + _policy_loss(model, is_choice, starts, ends)
     )
+
+
+def _strangeness_loss(
+    data: Tree, drawn: Any, columns: Any, logged: Latent, astray: Latent, goals: Latent
+) -> Any:
+    """Learn how far a state is off the data, and that leaving the data is no short cut."""
+    away, nearest = data["strays"].away[drawn], data["strays"].nodes[drawn, None]
+    loss = (
+        _huber(astray.strangeness - away).mean() + _huber(jnp.maximum(logged.strangeness, 0)).mean()
+    )
+    distances = unclipped_distance(astray.geometry[:, None], goals.geometry, jnp)
+    gain = jnp.maximum(data["to_goals"][nearest, columns] - distances, 0)
+    return loss + (_huber(gain) * (away[:, None] > 0)).mean() / 5
 
 
 def _quasi_potential_loss(
