@@ -31,7 +31,7 @@ from .settings import RoleSettings, SourceSettings
 from .storage import Storage
 from .visualization import Visualization
 
-UPKEEP_PERIOD, BUSY_FOR = 1.0, 1.2  # s of wall time
+UPKEEP_PERIOD = 1.0  # s of wall time
 
 
 class Session:
@@ -39,7 +39,7 @@ class Session:
         warnings.simplefilter("ignore", MemoryFullWarning)  # `_upkeep` logs it instead.
         planner = Planner(**vars(parameters.get(RoleSettings).planning(parameters.get(Settings))))
         self.context = context = Context(node, parameters, planner)
-        self._locks, self._planned = ExitStack(), -math.inf  # s, monotonic
+        self._locks = ExitStack()
         try:
             self.storage = Storage(context, parameters.get(SourceSettings), self._locks)
             self.inputs = RobotInputs(context, parameters)
@@ -70,8 +70,7 @@ class Session:
     ) -> Plan:
         """Plan on what is built. Only a request that would be refused waits for queued samples."""
         planner, worker = self.context.planner, self.context.worker
-        self._planned = time.monotonic()
-        deadline = self._planned + planner.settings.max_planning_time
+        deadline = time.monotonic() + planner.settings.max_planning_time
         self.obstacles.expire()
         self.inputs.check()
         while True:
@@ -108,9 +107,7 @@ class Session:
         context, samples = self.context, self.context.planner.model.samples
         self.obstacles.expire()
         self.inputs.check()
-        # While requests keep coming, each builds what it needs, and this would only build it twice.
-        if time.monotonic() - self._planned > BUSY_FOR:
-            context.planner.refresh()
+        context.planner.refresh()
         self.storage.save_if_due()
         self.visualization.update()
         full = (
