@@ -193,6 +193,15 @@ def test_one_lap_with_pose_error_is_repeated_after_a_restart(settings, rough, tm
         assert not settings or sharpest_bend(plan.poses()) <= 1 / TURNING_RADIUS
 
 
+@pytest.mark.parametrize(("seed", "first", "last"), [(3, 107, 459), (4, 250, 496)])
+def test_a_taught_shunt_is_kept_where_no_curve_can_do_without_it(seed, first, last):
+    poses = lap(TURNING_RADIUS, np.random.default_rng(seed))
+    plan = taught(poses, **REVERSING).plan(poses[first], poses[last])
+    assert (gears_of(plan.poses()) < 0).any()
+    assert distance_to(poses[:, :2], plan.points).max() < 0.2
+    assert sharpest_bend(plan.poses()) <= 1 / TURNING_RADIUS
+
+
 def test_a_taught_strip_proves_no_turn_that_was_not_made():
     poses = driven((0, 0, 0), [(4, 0)])
     with pytest.raises(PlanningError):

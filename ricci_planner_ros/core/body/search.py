@@ -46,6 +46,7 @@ class Effort(NamedTuple):
     least_room: float  # robot radii; below 0 it hopes that the flow will find the room
     bend: float  # share of the turning radius that motions may bend to, in the same hope
     last_resorts: bool  # held poses, and ends that are only nearly met
+    held_cusp: float = MISFIT  # times dearer than on the lattice, or pose error would add shunts
 
 
 class Region(NamedTuple):
@@ -104,7 +105,7 @@ class PoseGraph:
             may_turn_back = self.fits[:, ::2] & (region.onwards == 0)[:, None]
             states = np.flatnonzero(np.append(may_turn_back, np.ones(len(held), bool)))
             others = states + len(self.poses)
-            cusp = CUSP * self._radius * np.where(states < self._on_lattice, 1, MISFIT)
+            cusp = CUSP * self._radius * np.where(states < self._on_lattice, 1, effort.held_cusp)
             self._edges += [(states, others, cusp), (others, states, cusp)]
         self.reached = np.zeros(len(self.poses), bool)  # from the start
         self.pocket = math.inf  # m within which one end is shut in, if there was no route

@@ -24,6 +24,8 @@ SEARCHES = (
     (Effort(stride=2, least_room=0.1, bend=0.9, last_resorts=False), 4.0),
     (Effort(stride=1, least_room=0.05, bend=1.0, last_resorts=True), 8.0),
     (Effort(stride=1, least_room=math.inf, bend=1.0, last_resorts=True), math.inf),  # as taught
+    # A seed may have cut out a shunt that the robot needed.
+    (Effort(stride=1, least_room=math.inf, bend=1.0, last_resorts=True, held_cusp=1.0), math.inf),
     (Effort(stride=1, least_room=-0.15, bend=0.95, last_resorts=True), 8.0),
     (Effort(stride=1, least_room=-0.15, bend=1.0, last_resorts=True), math.inf),
     (Effort(stride=1, least_room=0.05, bend=1.0, last_resorts=True), math.inf),
