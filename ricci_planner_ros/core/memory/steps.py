@@ -86,7 +86,7 @@ def _neighbours(
     """(2, n) indices of the steps before and after each, past any standstill, and which exist."""
     moving, rows = np.flatnonzero(length >= STANDSTILL * radius), np.arange(len(steps))
     padded = np.concatenate([[-1], moving, [-1]])
-    beside = padded[[moving.searchsorted(rows), moving.searchsorted(rows, "right") + 1]]
+    beside = padded[np.array([moving.searchsorted(rows), moving.searchsorted(rows, "right") + 1])]
     apart = np.abs(
         [steps["end"][beside[0]] - steps["start"], steps["start"][beside[1]] - steps["end"]]
     )
