@@ -118,7 +118,7 @@ class PositionFeed:
         if self._is_track:
             for _, own in rows.by_id():
                 check_along_track(rows.xy[own] @ [1, 1j], yaws[own], self.radius)
-        elif np.nanmax(np.abs(yaws), initial=0) > math.tau + 0.01:
+        elif (np.abs(yaws) > math.tau + 0.01).any():
             raise InputError(
                 "its headings exceed a full turn; if they are degrees, put deg in their name"
             )

@@ -60,6 +60,7 @@ def test_headings_that_do_not_fit_the_track_are_refused_unless_nothing_uses_them
 
 
 def test_the_command_line_learns_a_footprint_and_writes_its_headings(tmp_path, capsys):
+    pytest.importorskip("matplotlib")
     learned(tmp_path, "x,y,yaw", (X, Y, YAW))
     table, memory, path, picture = (
         str(tmp_path / n) for n in ("poses.csv", "m.ricci", "p.csv", "p.png")
