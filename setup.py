@@ -22,7 +22,7 @@ setup(
     maintainer_email=MANIFEST.find("maintainer").get("email"),
     license=MANIFEST.findtext("license"),
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed"], f"{NAME}.sim": ["models/*.sdf"]},
+    package_data={NAME: ["py.typed"], f"{NAME}.demo": ["*.xml"], f"{NAME}.sim": ["models/*.sdf"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

@@ -16,6 +16,7 @@ from typing import IO, Any
 from ..core.errors import RicciError
 
 DOMAINS = range(40, 100)  # Their ports lie below Linux's ephemeral range.
+PROFILES = str(Path(__file__).with_name("fast_dds.xml"))
 
 
 @functools.cache
@@ -38,6 +39,8 @@ def isolate() -> IO[str]:
     os.environ.update(
         ROS_DOMAIN_ID=str(domain),
         ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
+        FASTRTPS_DEFAULT_PROFILES_FILE=PROFILES,
+        FASTDDS_DEFAULT_PROFILES_FILE=PROFILES,  # its name from Kilted on
         GZ_IP="127.0.0.1",
         GZ_PARTITION=f"ricci-{domain}-{os.getpid()}",
     )
