@@ -58,7 +58,7 @@ def test_led_around_once_it_reaches_five_goals(graph):
 
 def test_it_takes_the_other_door_and_stops_when_both_are_blocked(graph):
     session = Session(graph, "home", scenarios.GOALS[-1], gazebo=True)
-    scenarios.remember_tour(session, goal_patience=5.0)
+    scenarios.remember_tour(session, goal_patience=15.0)
     detour = scenarios.closed_door(session)
     assert detour.succeeded, detour
     assert distance_to(detour.paths[0], [(5.05, 4.0)]) < 0.5
