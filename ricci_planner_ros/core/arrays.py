@@ -1,5 +1,7 @@
 """Set and group operations on arrays."""
 
+import math
+
 import numpy as np
 
 
@@ -17,13 +19,14 @@ def runs(flags: np.ndarray) -> list[tuple[int, int]]:
 
 def distinct(*arrays: np.ndarray) -> np.ndarray:
     """The sorted union. `np.unique` takes several times as long on arrays of our sizes."""
-    values = np.sort(np.concatenate(arrays, axis=None))
+    values = np.concatenate(arrays, axis=None)
+    values.sort()
     return values[_firsts(values)]
 
 
 def _firsts(ordered: np.ndarray) -> np.ndarray:
-    firsts = np.ones(len(ordered), bool)
-    firsts[1:] = ordered[1:] != ordered[:-1]
+    firsts = np.empty(len(ordered), bool)
+    firsts[:1], firsts[1:] = True, ordered[1:] != ordered[:-1]
     return firsts
 
 
@@ -36,6 +39,13 @@ def best_per_group(groups: np.ndarray, badness: np.ndarray) -> np.ndarray:
     group = firsts.cumsum() - 1
     least = np.flatnonzero(badness == np.minimum.reduceat(badness, np.flatnonzero(firsts))[group])
     return order[least[_firsts(group[least])]]
+
+
+def percentile(values: np.ndarray, percent: float) -> float:
+    """As `np.percentile`, which takes ten times as long on the beams of a scan."""
+    rank = (len(values) - 1) * percent / 100
+    below, above = np.sort(values)[[math.floor(rank), math.ceil(rank)]].tolist()
+    return below + (above - below) * (rank % 1)
 
 
 def among(points: np.ndarray, ordered: np.ndarray) -> np.ndarray:

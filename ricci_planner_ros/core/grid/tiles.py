@@ -47,8 +47,8 @@ def cells_of(slots: np.ndarray) -> np.ndarray:
 
 def cells_where(slots: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """The cells of these tiles at which a (tiles, places) array is not zero."""
-    tile, place = np.nonzero(chosen)
-    return cell_at(slots[tile], place)
+    index = np.flatnonzero(chosen != 0)  # several times quicker than `np.nonzero`
+    return cell_at(slots[slot_of(index)], place_of(index))
 
 
 def outermost_cells(slots: np.ndarray) -> np.ndarray:
@@ -91,6 +91,13 @@ def reached(offsets: Offsets) -> tuple[np.ndarray, np.ndarray]:
     """From each place of a tile, by each offset: which of the 3 × 3 tiles, and the place there."""
     i, j = (np.array(square(0, SIDE))[:, None] + np.array(offsets)).transpose(2, 0, 1)
     return (i // SIDE + 1) * 3 + j // SIDE + 1, i % SIDE * SIDE + j % SIDE
+
+
+@cache
+def _block_keys(span: int) -> np.ndarray:
+    """Keys, less the first, for each of the four shapes of `Tiles._boxes`. Some are repeated."""
+    sides = [np.arange(span + 2).clip(max=span + wider) for wider in (0, 1)]
+    return np.array([(across[:, None] * _ROW + up).ravel() for across in sides for up in sides])
 
 
 def batches(slots: np.ndarray) -> Iterator[np.ndarray]:
@@ -192,8 +199,8 @@ class Tiles:
         """(n, k) indices of the cells at these offsets, none further than a tile."""
         tile, place = reached(offsets)
         here = place_of(index)
-        slots = self.around.flat[slot_of(index)[:, None] * 9 + tile[here]]
-        return slots * CELLS + place[here]
+        slots = self.around.data.take(slot_of(index)[:, None] * 9 + tile.take(here, axis=0))
+        return slots * CELLS + place.take(here, axis=0)
 
     def keys_near(self, points: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
         """(m, k) keys of the tiles within `reach` cells of the points, and the first point of
@@ -211,12 +218,7 @@ class Tiles:
 
     @staticmethod
     def _keys_in(boxes: np.ndarray, reach: int) -> np.ndarray:
-        span = 2 * reach // SIDE
-        steps = np.arange(span + 2)
-        across = np.minimum(steps, span + (boxes[:, None] >> 1 & 1))
-        up = np.minimum(steps, span + (boxes[:, None] & 1))
-        keys = (boxes >> 2)[:, None, None] + across[:, :, None] * _ROW + up[:, None, :]
-        return keys.reshape(len(boxes), len(steps) ** 2)
+        return (boxes >> 2)[:, None] + _block_keys(2 * reach // SIDE).take(boxes & 3, axis=0)
 
     def near(self, points: np.ndarray, distance: float) -> np.ndarray:
         """The existing tiles that have a cell within `distance` of any of the points."""
@@ -229,7 +231,8 @@ class Tiles:
 
     def near_cells(self, index: np.ndarray, distance: float) -> np.ndarray:
         """`near`, for any number of cells."""
-        parts = np.array_split(index, len(index) // (BATCH * CELLS) + 1)
+        size = BATCH * CELLS
+        parts = (index[first : first + size] for first in range(0, len(index) + 1, size))
         return distinct(*(self.near(self.point_of(part), distance) for part in parts))
 
     def about(self, point: complex, distance: float) -> np.ndarray:

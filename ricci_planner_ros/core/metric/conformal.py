@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import among
 from ..freespace.clearance import ClearanceField, Measured
 from ..grid.interpolation import gradient, interpolate
-from ..grid.tiles import Patch, at_cells, batches, cells_of
+from ..grid.tiles import Patch, at_cells, batches, cell_at, cells_of, place_of, slot_of
 from ..grid.window import WIDEST_WINDOW, smooth, widest_windows
 from ..margins import Margins
 from ..memory.walls import Walls
@@ -19,6 +19,7 @@ BUMP_WIDTH = 0.36  # robot radii
 WALL_COST, WALL_BANDWIDTH = 300.0, 0.75  # λ × (1 + cost · struck share), blurred by robot radii
 SHIFTS_ABOVE = 0.95  # robot radii; a larger min_clearance moves the field's edge in with it
 KERNEL_REACH = 3  # bandwidths
+QUARTERS = np.array([[1 + 1j], [1 - 1j], [-1 + 1j], [-1 - 1j]]) / 4  # cells from a centre
 
 
 def _blur(sigma: float) -> np.ndarray:
@@ -51,14 +52,12 @@ class ConformalField:
             points, areas = self._walls.opacity_near(
                 tiles.centres(batch), tiles.size / 2 + tiles.pitch
             )
-            cells, sums = cells_of(batch), np.zeros(cells_of(batch).size)
+            cells = cells_of(batch)
             # A wall cell on a border of cells is shared between them, or walls would seem shifted.
-            for nudge in np.array([1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j]) * self._walls.tiles.pitch / 4:
-                index = tiles.index_of(points + nudge)
-                ours = among(index, cells.ravel())
-                sums += np.bincount(
-                    cells.ravel().searchsorted(index[ours]), areas[ours] / 4, len(sums)
-                )
+            index = tiles.index_of(points + QUARTERS * self._walls.tiles.pitch)
+            ours = among(slot_of(index), batch)
+            own = cell_at(batch.searchsorted(slot_of(index[ours])), place_of(index[ours]))
+            sums = np.bincount(own, np.broadcast_to(areas / 4, index.shape)[ours], cells.size)
             changed = self._opacity.write(batch, sums.reshape(cells.shape) / tiles.pitch**2)
             differing.append(cells[changed])
         return np.concatenate(differing)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ..arrays import percentile
 from ..geometry import NO_POINTS, subdivide
 from ..ridge import Room, room_between
 from ..scan import SAME_HEIGHT, Scan
@@ -34,7 +35,7 @@ class ScanPolygon:
         beams, self._bearings = beams[order], bearings[order]
         # Wedge k runs from beam k to the next, and the last one round to the first.
         self._widths = np.diff(self._bearings, append=self._bearings[:1] + math.tau)
-        beam_step = np.median(np.abs(np.diff(scan.angles))) if len(scan.angles) > 1 else 0.0
+        beam_step = percentile(np.abs(np.diff(scan.angles)), 50) if len(scan.angles) > 1 else 0.0
         adjacent = self._widths < (MAX_DROPPED + 1.5) * beam_step
         shadow = (self._widths < WIDEST_POST) * BEHIND_POST * settings.robot_radius
         self._depths = np.minimum(ranges[beams], np.roll(ranges[beams], -1))

@@ -18,6 +18,7 @@ from ..world_model import WorldModel
 from .gaps import ComponentBorders
 
 GRAZE = 0.125  # robot radii that a wall's hits may lie inside known ground
+AT_ONCE = 500  # obstacle points that are tried; each takes kilobytes of scratch memory
 _UNKNOWN_HINT = "; allow_unknown can bridge the gap, without proof"
 
 
@@ -123,9 +124,11 @@ def _blocking_obstacle(model: WorldModel, ours: np.ndarray, theirs: np.ndarray) 
     if not len(points):
         return None
     to_theirs = tree_of(theirs).query(to_xy(points))[0]
-    depth = model.discs.depth(points, model.tiles.index_of(points), margins.body_radius)
-    # Walls graze known ground everywhere, so a graze counts only right between the two components.
-    intrudes = (depth > GRAZE * margins.body_radius) | (depth > -margins.padding / 2) & (
-        to_theirs < reach / 2
-    )
-    return complex(points[intrudes][to_theirs[intrudes].argmin()]) if intrudes.any() else None
+    for rows in np.array_split(to_theirs.argsort(kind="stable"), len(points) // AT_ONCE + 1):
+        some = points[rows]
+        depth = model.discs.depth(some, model.tiles.index_of(some), margins.body_radius)
+        # Walls graze known ground everywhere, so a graze counts only between the two components.
+        between = (depth > -margins.padding / 2) & (to_theirs[rows] < reach / 2)
+        if (intrudes := between | (depth > GRAZE * margins.body_radius)).any():
+            return complex(some[intrudes.argmax()])
+    return None

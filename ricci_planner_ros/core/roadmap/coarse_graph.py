@@ -128,12 +128,15 @@ class CoarseGraph:
         """Find the cheapest way from each hub in these tiles to each neighbouring hub."""
         weights, clusters = self.fine.weight.data[slots], self.of_cell.data[slots]
         several = clusters.max(axis=1) > np.where(clusters, clusters, len(self.hub)).min(axis=1)
-        tile, place, step = np.nonzero((weights < np.inf) & (several[:, None, None] | ~_INSIDE))
+        edges = np.flatnonzero(several[:, None, None] | ~_INSIDE)
+        edges = edges[weights.take(edges) < np.inf]
+        cell, step = np.divmod(edges, len(NEIGHBOURS))
+        tile, place = slot_of(cell), place_of(cell)
         here = cell_at(slots[tile], place)
         there = cell_at(
             self.tiles.around.data[slots[tile], _TILE[place, step]], _PLACE[place, step]
         )
-        costs = self._weights(weights[tile, place, step])
+        costs = self._weights(weights.take(edges))
         costs += self._from_hub.flat[here]
         costs += self._to_hub.flat[there]
         source, target = self.of_cell.flat[here].astype(np.int64), self.of_cell.flat[there]

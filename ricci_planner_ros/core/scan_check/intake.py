@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import percentile
 from ..errors import InputError
 from ..geometry import Rigid, from_xy, to_xy, tree_of
 from ..memory.ingest import ingest_floor
@@ -173,7 +174,7 @@ class ScanIntake:
         """How far a hit may lie from its wall. Only a scan that fits well can show a real change,
         and even that by more than the usual misfit, since a corridor hides error along itself."""
         near = to_wall[to_wall < SAME_WALL * self._radius]
-        misfit = float(np.percentile(near, SCATTER_PERCENTILE)) if len(near) >= LEAST_HITS else 0.0
+        misfit = percentile(near, SCATTER_PERCENTILE) if len(near) >= LEAST_HITS else 0.0
         self._scatter += (misfit - self._scatter) * weight / (SCATTER_MEMORY * self._radius)
         fits = misfit <= ON_WALL * self._radius
         return EXPLAINED * max(misfit, self._scatter) if fits else math.inf
