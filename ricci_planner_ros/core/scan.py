@@ -1,6 +1,7 @@
 """One sweep of a planar laser, or one point cloud, placed in the global frame."""
 
 import math
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -71,6 +72,18 @@ class Scan:
     def moved(self: S, motion: Rigid) -> S:
         body = self.body and motion.of_pose((*pair(self.centre), self.body_yaw))[: len(self.body)]
         return replace(self, pose=motion.of_pose(self.pose), body=body)
+
+    def packed(self: S) -> S:
+        """Half the size, for keeping. Call `unpacked` before using its beams."""
+        small = copy(self)
+        # A range that stands for no echo must not be rounded down to an echo.
+        ranges = np.where(self.ranges >= self.range_max, np.inf, self.ranges)
+        with np.errstate(over="ignore"):
+            vars(small).update(ranges=np.float32(ranges), angles=np.float32(self.angles))
+        return small
+
+    def unpacked(self: S) -> S:
+        return self if self.ranges.dtype == float else replace(self)
 
     def is_news(self, last: "Scan | None", robot_radius: float) -> bool:
         return (

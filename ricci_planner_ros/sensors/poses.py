@@ -47,6 +47,12 @@ class Storeys:
     def __init__(self) -> None:
         self._heights: dict[complex, float] = {}  # m, as first seen in each cell
 
+    def admits(self, x: float, y: float, z: float, trust: TrustSettings) -> bool:
+        """`admit` for one finite position. It is quick in the usual case."""
+        usual = self._heights.get(complex(x // STOREY_CELL, y // STOREY_CELL), math.inf)
+        as_before = trust.min_z is None and trust.max_z is None and abs(z - usual) <= STOREY
+        return as_before or bool(self.admit(np.array([(x, y, z)]), trust)[0])
+
     def admit(self, positions: np.ndarray, trust: TrustSettings) -> np.ndarray:
         """Which (n, 3) positions lie in the chosen band. With none, a second storey is an error."""
         z = positions[:, 2]

@@ -61,6 +61,7 @@ class Journal:
         result = learn(leg)
         self._state = self._planner_state()
         if self._parked <= PARKED_SCANS:
+            leg.scan = leg.scan and leg.scan.packed()
             chapters[-1].entries.append(leg)
         return result
 

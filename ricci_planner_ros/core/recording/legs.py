@@ -65,7 +65,7 @@ class LegLearner:
         self.holding = ""
         if leg.scan:
             sure = leg.stddev <= limit
-            report = self._planner.add_scan(leg.scan, sure=sure)
+            report = self._planner.add_scan(leg.scan.unpacked(), sure=sure)
             verdict = report.verdict
             leg.on_map = verdict is Verdict.MATCHES_MAP
             reason = f"because {verdict.value}" if verdict.contradicts else reason

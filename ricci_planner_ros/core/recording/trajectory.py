@@ -64,7 +64,7 @@ class Trajectory:
             if leg.scan:
                 centre = leg.scan.centre
                 motion = Rigid.between((*pair(centre), 0), (*pair(centre + shift), float(turn)))
-                leg.scan = leg.scan.moved(motion)
+                leg.scan = leg.scan.moved(motion).packed()
             leg.doubted = False
             changed.append(leg)
         return changed

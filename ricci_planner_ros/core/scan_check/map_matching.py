@@ -9,15 +9,14 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import distinct, ragged
-from ..geometry import NO_POINTS, Rigid, as_complex, dot, pair, to_xy, tree_of, unit
+from ..geometry import Rigid, as_complex, dot, pair, to_xy, tree_of, unit
 from ..memory.known_map import KnownMap
 from ..scan import Scan
-from ..shapes import Mask
+from .map_faces import MapFaces
 
 BEAMS = 120  # at most, that are matched
 # In robot radii:
 RANGE = 40.0  # of those beams
-CROP_SLACK = 10.0  # that the laser may move before the map's faces are gathered again
 ON_WALL = 0.4  # a hit this near a face lies on it
 THROUGH_WALL = 1.5  # a beam that goes on this far beyond a wall has pierced it
 NEAR_SHIFT, FURTHEST_SHIFT = 4.0, 12.0  # Beyond the first, only a good, sole fit counts.
@@ -33,7 +32,6 @@ MISSES = 10  # scans that fit nowhere, after which the last correction is given 
 LEAST_HITS = 15
 BEYOND_DOUBT, GOOD, ENOUGH = 0.9, 0.8, 0.6  # shares of the hits that lie on walls
 FEW_PIERCED = 0.15  # share of the beams
-FACE_NEIGHBOURS = 7  # whose mean is a face's normal, so that a slanting wall is no staircase
 
 
 class Match(NamedTuple):
@@ -54,18 +52,17 @@ class MapMatcher:
         self._known, self._radius = known, body_radius
         self._last, self._misses = Rigid(), 0
         self._far_trials = cycle(FAR_TRIALS.tolist())  # a few for each scan, to bound its cost
-        self._cropped: tuple[int, complex] = -1, 0j  # the map's revision, and round where
-        self._faces = self._normals = NO_POINTS
+        self._faces = MapFaces(known, body_radius)
 
     def match(self, scan: Scan) -> Match:
         """The best fit that holds, or else how the scan fits where the localiser put it."""
         hits = scan.hits(RANGE * self._radius)
         hits = hits[:: len(hits) // (BEAMS + 1) + 1]
-        self._gather_faces(scan.origin)
-        facing = dot(self._normals, scan.origin - self._faces) > 0
-        if len(hits) < LEAST_HITS or not facing.any():
+        reach = np.abs(hits - scan.origin).max(initial=0) + FURTHEST_SHIFT * self._radius
+        faces, normals = self._faces.facing(scan.origin, reach)
+        if len(hits) < LEAST_HITS or not len(faces):
             return Match(Rigid(), 0.0, 0.0)
-        tree, normals = tree_of(self._faces[facing]), self._normals[facing]
+        tree = tree_of(faces)
         unmoved = self._score(tree, scan.origin, hits, Rigid())
         best = unmoved if unmoved.holds else None
         for number, start in enumerate(self._starts(scan.origin)):
@@ -131,34 +128,3 @@ class MapMatcher:
     def _matters(self, correction: Rigid, origin: complex) -> bool:
         shift, swing = abs(correction.of_points(origin) - origin), abs(correction.turn - 1)
         return max(shift / self._radius, swing * CLOSE_RANGE) > CLOSE_ENOUGH
-
-    def _gather_faces(self, origin: complex) -> None:
-        revision, centre = self._cropped
-        if revision == self._known.revision and abs(origin - centre) < CROP_SLACK * self._radius:
-            return
-        self._cropped = self._known.revision, origin
-        corner = (RANGE + CROP_SLACK + FURTHEST_SHIFT) * self._radius * (1 + 1j)
-        crops = (
-            each.occupied.cropped(origin - corner, origin + corner) for each in self._known.maps
-        )
-        found = [_faces_of(crop, self._radius / 4) for crop in crops if crop]
-        self._faces, self._normals = np.concatenate([np.empty((2, 0), complex), *found], axis=1)
-
-
-def _faces_of(occupied: Mask, spacing: float) -> np.ndarray:
-    """(2, n) middles of the sides between occupied cells and others, and their outward normals."""
-    cells, sides = np.pad(occupied.cells, 1, mode="edge"), []
-    for way in (1, 1j, -1, -1j):
-        beside = np.roll(cells, (-int(way.imag), -int(way.real)), (0, 1))
-        row, column = np.nonzero((cells & ~beside)[1:-1, 1:-1])
-        middles = (
-            complex(*occupied.origin)
-            + (column + 1j * row + (1 + 1j + way) / 2) * occupied.resolution
-        )
-        sides.append([middles, np.full(len(row), way)])
-    faces, normals = np.concatenate(sides, axis=1)
-    if len(faces) < FACE_NEIGHBOURS:
-        return np.array([faces, normals])
-    near = normals[tree_of(faces).query(to_xy(faces), k=FACE_NEIGHBOURS)[1]]
-    normals = unit((near * (near != -normals[:, None])).sum(axis=1))
-    return np.array([faces, normals])[:, :: max(int(spacing / occupied.resolution / 2), 1)]

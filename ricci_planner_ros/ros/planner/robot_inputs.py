@@ -64,13 +64,9 @@ class RobotInputs:
 
     def check(self) -> None:
         """On the worker: stop planning if the sensors or the frames cannot be trusted."""
-        context, sensors = self._context, self._sensors
-        if sensors.conflict and "lasers" not in self._planner.suspensions:
-            self._recorder.take_back()
-            context.suspend("lasers", sensors.conflict)
-        context.warn("scans", sensors.problem and f"Scans are dropped: {sensors.problem}.")
+        self._check_sensors()
         if self._needs_localiser:
-            context.suspend("odometry", self._is_only_odometry() * (
+            self._context.suspend("odometry", self._is_only_odometry() * (
                 f"'{self._planner.frame}' is fixed to {ODOMETRY_FRAME}, which drifts and starts "
                 "somewhere else on every run, so the memory may not fit; run a localiser, or set "
                 "odometry_is_global"
@@ -79,6 +75,13 @@ class RobotInputs:
     def close(self) -> None:
         """Call once the worker has stopped."""
         self._recorder.interrupt()
+
+    def _check_sensors(self) -> None:
+        context, sensors = self._context, self._sensors
+        if sensors.conflict and "lasers" not in self._planner.suspensions:
+            self._recorder.take_back()
+            context.suspend("lasers", sensors.conflict)
+        context.warn("scans", sensors.problem and f"Scans are dropped: {sensors.problem}.")
 
     def _is_only_odometry(self) -> bool:
         try:
@@ -100,13 +103,11 @@ class RobotInputs:
     def _is_on_our_storey(self, pose: RobotPose) -> bool:
         problem = f"the robot is at a height of {pose.z:.1f} m, outside min_z to max_z"
         try:
-            ours = self._storeys.admit(np.array([(pose.x, pose.y, pose.z)]), self._recorder.trust)[
-                0
-            ]
+            ours = self._storeys.admits(pose.x, pose.y, pose.z, self._recorder.trust)
         except InputError as error:
             ours, problem = False, str(error)
         self._context.suspend("storey", "" if ours else problem)
-        return bool(ours)
+        return ours
 
     def _take_pose(self, pose: RobotPose) -> None:
         self._hear_localiser()
@@ -153,7 +154,7 @@ class RobotInputs:
             except InputError as error:
                 self._context.log.warning(f"Ignored: {error}", throttle_duration_sec=5.0)
         self._recorder.flush()
-        self.check()
+        self._check_sensors()
 
     def _learn_scan(self, waiting: deque[tuple[Scan, bool]], time: float) -> None:
         for scan, learn in list(waiting):
