@@ -142,3 +142,12 @@ def test_hits_are_bounded_and_the_newest_stay():
         planner.add_scan(Scan(ranges, angles, (10.0 * step, 0, 0), time=float(step)))
     hits = planner.model.obstacles.hits.points(faded=True)
     assert 400 <= len(hits) <= 500 and hits.real.min() > 69
+
+
+def test_a_scan_that_was_packed_for_keeping_gains_no_echo():
+    ranges = np.array([1.23, 12.7, 0, np.nan, np.inf, -np.inf])  # float32 rounds 12.7 down.
+    scan = Scan(ranges, np.linspace(0, 3, 6), (5e6, 4e5, 0.3), range_min=0.1, range_max=12.7)
+    packed = scan.packed()
+    assert packed.ranges.nbytes + packed.angles.nbytes == scan.ranges.nbytes
+    assert packed.unpacked().hits() == pytest.approx(scan.hits(), abs=1e-5, rel=0)
+    assert packed.unpacked().no_echo.tolist() == scan.no_echo.tolist()

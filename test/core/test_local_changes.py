@@ -1,5 +1,8 @@
 """A small change rebuilds little, and leaves the model as a rebuild of everything would."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from scenery import R, scan_of
@@ -111,3 +114,17 @@ def test_checking_a_path_builds_only_along_it_and_misses_nothing(monkeypatch):
         blocked += bool(len(invalid))
     assert 0 < blocked < 12 and np.median(counts) < lazy.model.tiles.count / 3
     np.testing.assert_array_equal(clearances(lazy), clearances(eager))
+
+
+def test_a_model_that_is_replaced_is_freed_at_once():
+    """Its tiles lie outside Python's heap, so the collector would be in no hurry."""
+    planner = Planner(footprint=RECTANGLE)
+    planner.add_track(walk([(1, 1), (3, 1)], 0.1), yaw=np.zeros(21))
+    planner.refresh()
+    tiles = weakref.ref(planner.model.tiles), weakref.ref(planner.model.store.walls.tiles)
+    gc.disable()
+    try:
+        planner.forget()
+        assert [each() for each in tiles] == [None, None]
+    finally:
+        gc.enable()

@@ -1,6 +1,6 @@
 """Take back recent writes to some layers. The cost follows the tiles that were written."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -12,8 +12,8 @@ from .tiles import Tiles
 class UndoLog:
     """Call `protect` before each write. Nothing is kept until the first `checkpoint`."""
 
-    def __init__(self, tiles: Tiles, layers: Callable[[], Iterable[Layer]]) -> None:
-        self._layers = layers  # asked each time, since a layer may be made later
+    def __init__(self, tiles: Tiles, layers: Iterable[Layer]) -> None:
+        self._layers = layers  # read each time, since the owner may add one later
         self._saved_in = tiles.tile_layer(np.int32)  # the checkpoint that last copied each tile
         self._copies: dict[int, list[tuple[np.ndarray, dict[Layer, np.ndarray]]]] = {}
         self._current = 0
@@ -27,7 +27,7 @@ class UndoLog:
             fresh = distinct(slots[self._saved_in.data[slots] != self._current])
             if len(fresh):
                 self._saved_in.data[fresh] = self._current
-                rows = {layer: layer.data[fresh] for layer in self._layers()}
+                rows = {layer: layer.data[fresh] for layer in self._layers}
                 self._copies[self._current].append((fresh, rows))
 
     def slots_since(self, number: int) -> np.ndarray:
@@ -38,7 +38,7 @@ class UndoLog:
         """Return to a checkpoint, which is then used up."""
         for later in sorted((n for n in self._copies if n >= number), reverse=True):
             for slots, rows in self._copies.pop(later):
-                for layer in self._layers():
+                for layer in self._layers:
                     layer.data[slots] = rows.get(layer, layer.fill)
 
     def release_before(self, number: int) -> None:

@@ -41,7 +41,7 @@ class Passes:
         self.metres = tiles.cell_layer(np.float32, columns=AXES)
         self._excused = tiles.tile_layer(np.float32)  # passes nearby that went round an obstacle
         self._through = tiles.tile_layer(np.float32)  # passes: the tile's metres over its side
-        self.undo = UndoLog(tiles, lambda: (self.metres, self._excused, self._through))
+        self.undo = UndoLog(tiles, (self.metres, self._excused, self._through))
         self.driven = 0.0  # m in all since this was made
         self.revision = 0
         self._changed = tiles.tile_layer(bool)

@@ -38,7 +38,7 @@ class Samples:
         self.scanned = tiles.cell_layer(np.uint8)
         self.scanned_offset = tiles.cell_layer(np.complex64)
         layers = self.offset, self.radius, self.unordered, self.scanned, self.scanned_offset
-        self.undo = UndoLog(tiles, lambda: layers)
+        self.undo = UndoLog(tiles, layers)
         self.scanned_step = body_radius / SCANNED_STEPS  # m
         self.widest = body_radius  # m, the largest radius in use
         self._widest_allowed = min(WIDEST * body_radius, tiles.size / 2)

@@ -28,12 +28,14 @@ class Swept:
 
     def __init__(self, samples: Samples) -> None:
         self._samples, self.tiles, self._radius = samples, samples.tiles, samples.body_radius
-        self.undo = UndoLog(
-            self.tiles, lambda: (self.depths.layer, self._poses) if self.in_use else ()
-        )
+        self._written: list[Layer] = []
+        self.undo = UndoLog(self.tiles, self._written)
         self._changed = self.tiles.tile_layer(bool)
-        self.in_use = False
         self.revision = 0
+
+    @property
+    def in_use(self) -> bool:
+        return bool(self._written)
 
     @cached_property
     def depths(self) -> FineLattice:
@@ -183,7 +185,7 @@ class Swept:
 
     def _touch(self, slots: np.ndarray) -> None:
         if len(slots):
-            self.in_use = True
+            self._written[:] = self.depths.layer, self._poses
             self.undo.protect(slots)
             self._changed.data[slots] = True
             self.revision += 1

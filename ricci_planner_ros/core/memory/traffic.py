@@ -28,7 +28,7 @@ class Traffic:
         self.tables: dict[str, Layer] = {}
         self.revision = 0
         self.effort_revision = 0
-        self.undo = UndoLog(self.tiles, self.tables.values)
+        self.undo = UndoLog(self.tiles, self.tables.values())
         self._changed = self.tiles.tile_layer(bool)
 
     def record(

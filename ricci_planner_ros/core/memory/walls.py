@@ -61,7 +61,7 @@ class Walls:
             self._struck, self._passed, self._mean, self._shown, self._streak, self._first,
             self._persistent, self._is_wall, self._glass, self._opacity, self._low, self._high,
         )  # fmt: skip
-        self.undo = UndoLog(tiles, lambda: self._layers)
+        self.undo = UndoLog(tiles, self._layers)
         self.revision = 0
         self._epoch: float | None = None
         self._changed, self._shaded = tiles.tile_layer(bool), tiles.tile_layer(bool)
