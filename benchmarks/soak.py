@@ -1,6 +1,7 @@
 """A month of errands in closed loop, in an office that keeps changing."""
 
 import argparse
+import gc
 import math
 import tempfile
 import time
@@ -124,10 +125,10 @@ class Soak:
             yield {
                 "km": f"{robot.driven / 1000:.1f}",
                 "reachable goals reached": f"{counts['reached']}/{counts['reachable']}",
-                "others": counts["unreachable"],
+                "their requests answered": f"{counts['given']}/{counts['due']}",
+                "other goals": counts["unreachable"],
                 "contacts": robot.contacts - contacts,
-                "plans answered": f"{counts['answered']}/{len(times)}",
-                "cross a wall": counts["cross"],
+                "paths that cross a wall": f"{counts['cross']}/{counts['answered']}",
                 "query, ms: median (p99)": "{:.1f} ({:.1f})".format(
                     *np.percentile(times, [50, 99])
                 ),
@@ -176,13 +177,17 @@ class Soak:
             rooms[world.cell_of(goal)]
             in rooms[max(row - 3, 0) : row + 4, max(column - 3, 0) : column + 4]
         )
+        asked, answered = len(self._times), self._counts["answered"]
         order = *goal, self._rng.uniform(-math.pi, math.pi)
         drive = drive_to_goal(self._recorder, robot, order, localiser=self._localiser, pace=PACE)
         there = drive.state is Outcome.REACHED and math.dist(robot.pose[:2], goal) < 0.7
         self._counts.update(
             reachable=reachable, unreachable=not reachable, reached=reachable and there
         )
-        if not reachable:
+        if reachable:  # For any other goal, a refusal is the right answer.
+            self._counts["due"] += len(self._times) - asked
+            self._counts["given"] += self._counts["answered"] - answered
+        else:
             self._change()  # Or a robot that is shut in would stay so.
         for _ in range(5):
             robot.drive(STOP, PACE.step)
@@ -199,6 +204,7 @@ class Soak:
         self._recorder.interrupt()
         self._recorder.planner.save(self._file)
         self._watch(Planner.load(self._file))
+        gc.collect()  # The process would have ended, and `_watch` tied the old planner in a cycle.
 
 
 def main() -> None:

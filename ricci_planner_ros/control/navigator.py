@@ -120,6 +120,12 @@ class Navigator:
         late = now - self._anchored > self.patience
         return self.end(Outcome.REFUSED if late else Outcome.WAITING, reason)
 
+    def resume(self, now: float, pose: tuple[float, ...]) -> None:
+        """The robot has been sent to look at something, which is not wandering."""
+        position = complex(*pose[:2])
+        if self._anchor is not None and abs(position - self._anchor) > self._radius:
+            self._anchor, self._anchored = position, now
+
     def end(self, state: Outcome, reason: str) -> np.ndarray | None:
         """Stop the robot, for now or for good."""
         self.state, self.reason = state, reason

@@ -17,6 +17,7 @@ MOST_ATTEMPTS = 5
 # In robot radii:
 HEADWAY = 10.0  # nearer to the goal, after which the attempts are counted afresh
 WORTH_RESENDING = 0.1  # that the path has moved in the localiser's frame
+SAME_SIGHT = 5.0  # between two places that one look serves
 LEVER = 5.0  # of path ahead that a change of heading is taken to swing
 
 
@@ -34,6 +35,7 @@ class Pilot:
         self._errand: Navigator | None = None  # to a viewpoint
         self._moving_until: float | None = None  # s, during a turn or a sidestep
         self._doing = ""
+        self._looked_at: list[complex] = []
         self._waiting_since = math.inf  # s
         self._attempts, self._left_then = 0, math.inf
         self._sent_with = Rigid()
@@ -74,6 +76,7 @@ class Pilot:
             )  # fmt: skip
         if self._errand and not self._errand.active:
             self._errand, self._waiting_since = None, now
+            self.navigator.resume(now, here)
         elif not self._errand:
             waiting = driver.state is Outcome.WAITING or driver.is_stalled(now)
             self._waiting_since = min(self._waiting_since, now) if waiting else math.inf
@@ -112,6 +115,17 @@ class Pilot:
         shift = abs(alignment.of_points(place) - before.of_points(place)) / self._radius
         return max(shift, abs(alignment.turn - before.turn) * LEVER) > WORTH_RESENDING
 
+    def _next_sight(self) -> recovery.Sight | None:
+        """Each shut way gets its turn: the one that has opened need not be the shortest."""
+        near = SAME_SIGHT * self._radius
+        sight = min(
+            recovery.sights(self.navigator.refusal, self.navigator.goal, self._radius),
+            key=lambda sight: sum(abs(sight.target - seen) < near for seen in self._looked_at),
+            default=None,
+        )
+        self._looked_at += [sight.target] if sight else []
+        return sight
+
     def _recover(self, now: float, here: Pose, located: bool) -> np.ndarray | None:
         navigator, planner, scan = self.navigator, self._planner, self._recorder.scan
         assert scan is not None
@@ -125,8 +139,8 @@ class Pilot:
         planner.clear_hits()
         planner.add_scan(scan, learn=False)
         scan = scan.moved(self._recorder.alignment(now) or Rigid())
-        refusal = navigator.refusal if located else None
-        if view := refusal and recovery.viewpoint(planner, here, navigator.goal, refusal):
+        sight = self._next_sight() if located else None
+        if view := sight and recovery.viewpoint(planner, here, sight):
             self._errand = Navigator(planner, view, STUCK_AFTER + LONGEST_MOVE)
             self._doing = "going to look whether it is still there"
             return None

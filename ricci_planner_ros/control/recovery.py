@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -54,17 +55,26 @@ def shunt(planner: Planner, pose: Pose, scan: Scan) -> np.ndarray | None:
     return proven[int(np.argmax(rooms))].rows if proven else None
 
 
-def viewpoint(planner: Planner, pose: Pose, goal: Pose, refusal: PlanningError) -> Pose | None:
-    """A place on known ground from which to see whether an obstacle is still there."""
+class Sight(NamedTuple):
+    """An obstacle that may have gone since it was last seen."""
+
+    target: complex
+    places: np.ndarray  # from which to look at it
+    short_by: float  # m before such a place to stop
+
+
+def sights(refusal: PlanningError | None, goal: Pose, radius: float) -> list[Sight]:
+    stand_off, end = STAND_OFF * radius, complex(*goal[:2])
+    if isinstance(refusal, GoalBlocked):
+        return [Sight(end, end + stand_off * WAYS[::3], 0.0)]
+    gaps = refusal.gaps if isinstance(refusal, Obstructed) else ()
+    return [Sight(complex(*far), np.array([complex(*near)]), stand_off / 2) for near, far in gaps]
+
+
+def viewpoint(planner: Planner, pose: Pose, sight: Sight) -> Pose | None:
+    """A place on known ground from which to look; None if the robot is as good as there."""
+    target, places, short_by = sight
     stand_off = STAND_OFF * planner.settings.robot_radius
-    if isinstance(refusal, Obstructed) and refusal.gap:
-        target, short_by = complex(*refusal.gap[1]), stand_off / 2
-        places = np.array([complex(*refusal.gap[0])])
-    elif isinstance(refusal, GoalBlocked):
-        target, short_by = complex(*goal[:2]), 0.0
-        places = target + stand_off * WAYS[::3]
-    else:
-        return None
     for place in places[np.abs(places - complex(*pose[:2])).argsort()]:
         try:
             plan = planner.plan(pose, pair(place), start_is_measured=True, certified_only=True)

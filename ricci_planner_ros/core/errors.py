@@ -56,7 +56,13 @@ class NoRoute(PlanningError):
 
 
 class Obstructed(NoRoute):
-    """An obstacle stands on the only known route."""
+    """Obstacles stand on every known route. `gaps` has `gap`, and those on the other routes."""
+
+    def __init__(
+        self, message: str, gap: tuple[Point, Point] | None = None, *others: tuple[Point, Point]
+    ) -> None:
+        super().__init__(message, gap)
+        self.gaps = (gap, *others) if gap else ()
 
 
 class NoRoom(Obstructed):

@@ -8,8 +8,9 @@ import pytest
 from ricci_planner_ros import Planner, Recorder
 from ricci_planner_ros.control.navigator import Outcome
 from ricci_planner_ros.control.pilot import Pilot
+from ricci_planner_ros.core import errors
 from ricci_planner_ros.sim import worlds
-from ricci_planner_ros.sim.closed_loop import drive_to_goal
+from ricci_planner_ros.sim.closed_loop import Pace, drive_to_goal
 from ricci_planner_ros.sim.ground_truth import walk
 from ricci_planner_ros.sim.localisation import ErrorModel, Localiser
 from ricci_planner_ros.sim.robot import Robot
@@ -73,6 +74,37 @@ def test_it_goes_to_look_at_a_door_that_it_remembers_shut(still_shut, outcome):
     navigator = drive_to_goal(Recorder(planner), robot, GOAL, patience=12)
     assert (navigator.state, robot.contacts) == (outcome, 0)
     assert robot.pose[0] > 4
+
+
+def with_two_doors_remembered_shut():
+    """A wall at x = 12, with doors at y = 1.5 and 6.5. A screen hides each from the other."""
+    walls = [(12, 0, 12.1, 1), (12, 2, 12.1, 6), (12, 7, 12.1, 8), (9, 4, 12, 4.1)]
+    hall, planner = worlds.floor(15, 8, walls), Planner(R)
+    planner.add_map(worlds.floor(15, 8, walls[3:]).free)  # Floor lies under the wall, too.
+    for y in 1.5, 6.5:
+        planner.add_track(walk([(7, y), (14, y)], 0.05))
+    witness = Robot(hall.with_box(12, 0, 12.1, 8), (11, 1, 0))
+    for number, y in enumerate([1.5] * 8 + [3] * 8 + [5] * 8 + [6.5] * 8):
+        witness.pose, witness.time = (11, y, 0), number / 2 - 30
+        planner.add_scan(witness.scan())
+    planner.clear_hits()
+    return planner, hall
+
+
+def test_a_refusal_names_the_doors_and_not_the_wall_between_them():
+    planner, _ = with_two_doors_remembered_shut()
+    with pytest.raises(errors.Obstructed, match="every other is blocked too") as refusal:
+        planner.plan((1, 3), (13, 3))
+    middles = np.mean(refusal.value.gaps, axis=1)
+    assert middles == pytest.approx(np.array([(12, 1.5), (12, 6.5)]), abs=0.2)
+    assert refusal.value.gap == refusal.value.gaps[0]
+
+
+def test_it_looks_at_each_door_in_turn_however_far_away():
+    planner, hall = with_two_doors_remembered_shut()
+    robot = Robot(hall.with_box(12, 1, 12.1, 2), (1, 3, 0))
+    navigator = drive_to_goal(planner, robot, (13, 3, 0), pace=Pace(step=0.1, steps_per_scan=5))
+    assert (navigator.state, robot.contacts) == (Outcome.REACHED, 0)
 
 
 def test_it_recovers_when_the_controller_gives_up_on_a_proven_path():

@@ -1,5 +1,7 @@
 """Say why there is no path, with numbers."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..errors import (
@@ -15,11 +17,17 @@ from ..errors import (
 from ..geometry import format_point, pair, to_xy, tree_of
 from ..settings import Settings
 from ..world_model import WorldModel
-from .gaps import ComponentBorders
+from .gaps import PROBES, ComponentBorders, Gap
 
 GRAZE = 0.125  # robot radii that a wall's hits may lie inside known ground
 AT_ONCE = 500  # obstacle points that are tried; each takes kilobytes of scratch memory
 _UNKNOWN_HINT = "; allow_unknown can bridge the gap, without proof"
+
+
+class _Block(NamedTuple):
+    culprit: complex  # a point of the obstacle
+    near: complex  # where proven ground stops
+    far: complex  # and begins again
 
 
 def off_ground(
@@ -75,16 +83,18 @@ def no_route(
         )
     sizes, borders = np.bincount(components), ComponentBorders(model, components)
     ours, theirs = (int(labels[sizes[labels].argmax()]) for labels in (here, there))
-    culprit = _blocking_obstacle(model, borders.of(ours), borders.of(theirs))
-    if culprit is not None:
-        near, far = (
-            s[np.abs(s - culprit).argmin()] for s in (borders.of(ours), borders.of(theirs))
-        )
+    blocks = _shut_ways(model, borders.cut_ways(ours, theirs)) or _blocking_obstacle(
+        model, borders.of(ours), borders.of(theirs)
+    )
+    if blocks:
+        blocks.sort(key=lambda block: abs(block.near - start) + abs(block.far - goal))
+        culprit, near, far = blocks[0]
+        other = "every other is blocked too" if blocks[1:] else "there is no other"
         return Obstructed(
             f"{model.blockers.name_at(culprit, GRAZE * model.margins.body_radius)} at "
-            f"{format_point(culprit)} blocks the known way to the goal, and there is no "
-            f"other; proven ground stops for {abs(far - near):.2f} m",
-            gap=(pair(near), pair(far)),
+            f"{format_point(culprit)} blocks the known way to the goal, and "
+            f"{other}; proven ground stops for {abs(far - near):.2f} m",
+            *((pair(block.near), pair(block.far)) for block in blocks),
         )
     gaps = borders.gaps(ours, theirs)
     near, far = max(gaps, key=lambda ends: abs(ends[1] - ends[0]))
@@ -116,13 +126,25 @@ def _hint(settings: Settings) -> str:
     return "" if settings.allow_unknown else _UNKNOWN_HINT
 
 
-def _blocking_obstacle(model: WorldModel, ours: np.ndarray, theirs: np.ndarray) -> complex | None:
+def _shut_ways(model: WorldModel, cuts: list[Gap]) -> list[_Block]:
+    """Those that an obstacle stands in. Pose error lays floor under every wall, but no passes."""
+    blocks, reach = [], model.margins.required + model.margins.padding
+    for near, far in cuts:
+        line = near + (far - near) * PROBES
+        points = model.blockers.near(line, reach)
+        apart = tree_of(line).query(to_xy(points))[0]
+        if apart.min(initial=np.inf) < reach:
+            blocks.append(_Block(complex(points[apart.argmin()]), near, far))
+    return blocks
+
+
+def _blocking_obstacle(model: WorldModel, ours: np.ndarray, theirs: np.ndarray) -> list[_Block]:
     """A point of an obstacle that intrudes on known ground beside our component, if any."""
     margins, reach = model.margins, 2 * model.margins.horizon
     points = model.blockers.near(ours, reach)
     points = points[tree_of(ours).query(to_xy(points), distance_upper_bound=reach)[0] < reach]
     if not len(points):
-        return None
+        return []
     to_theirs = tree_of(theirs).query(to_xy(points))[0]
     for rows in np.array_split(to_theirs.argsort(kind="stable"), len(points) // AT_ONCE + 1):
         some = points[rows]
@@ -130,5 +152,6 @@ def _blocking_obstacle(model: WorldModel, ours: np.ndarray, theirs: np.ndarray) 
         # Walls graze known ground everywhere, so a graze counts only between the two components.
         between = (depth > -margins.padding / 2) & (to_theirs[rows] < reach / 2)
         if (intrudes := between | (depth > GRAZE * margins.body_radius)).any():
-            return complex(some[intrudes.argmax()])
-    return None
+            culprit = complex(some[intrudes.argmax()])
+            return [_Block(culprit, *(s[np.abs(s - culprit).argmin()] for s in (ours, theirs)))]
+    return []
