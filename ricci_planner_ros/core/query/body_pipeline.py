@@ -108,6 +108,7 @@ class BodyQuery:
         if len(self._guide) == 2 and (straight := self._straight()):
             yield straight, False
         self._failures.clear()
+        tried: list[np.ndarray] = []  # Searches that differ may still agree.
         for effort, width in SEARCHES:
             self._request.check()
             if (as_taught := effort.least_room == math.inf) and not self._ground.swept.in_use:
@@ -119,8 +120,12 @@ class BodyQuery:
                 self._model.fine, self._room, self._certificate, self._settings, region, effort
             )
             if seed := self._graph.route(self._start, self._goal):
-                if effort.last_resorts or np.count_nonzero(np.diff(seed.gears)) <= FEW_CUSPS:
-                    yield seed, effort.last_resorts
+                if not effort.last_resorts:
+                    if np.count_nonzero(np.diff(seed.gears)) <= FEW_CUSPS:
+                        yield seed, False
+                elif not any(np.array_equal(seed.poses.rows, rows) for rows in tried):
+                    tried.append(seed.poses.rows)
+                    yield seed, True
             elif is_widest or (effort.least_room < 0 and self._graph.pocket < self._end_zone / 2):
                 return
 
