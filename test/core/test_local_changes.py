@@ -128,3 +128,16 @@ def test_a_model_that_is_replaced_is_freed_at_once():
         assert [each() for each in tiles] == [None, None]
     finally:
         gc.enable()
+
+
+def test_a_new_cost_is_heeded_without_fitting_the_whole_floor(monkeypatch):
+    planner = Planner(R, use_costs=True)
+    south, north = (walk([(0, 0), (0, y), (4, y), (4, 0)], 0.05) for y in (-1, 1.5))
+    for track in south, north, walk([(4, 0), (200, 0)], 0.05):
+        planner.add_track(track, cost=0.05 * np.arange(len(track)))
+    assert planner.plan((0, 0), (4, 0)).points[:, 1].max() < 0.2
+    counts, update = [], planner.model.fine.update
+    monkeypatch.setattr(planner.model.fine, "update", lambda s: counts.append(len(s)) or update(s))
+    planner.add_track(south, cost=0.5 * np.arange(len(south)))
+    assert planner.plan((0, 0), (4, 0)).points[:, 1].max() > 1.3
+    assert 0 < sum(counts) < planner.model.tiles.count / 10

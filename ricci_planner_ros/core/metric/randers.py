@@ -19,6 +19,7 @@ ROUGHNESS_RESERVE = 1.5  # slope allowed for, per misfit of one cell's width
 STEP_ROUGHNESS = 0.45  # misfit over the rise across a cell; a clean step gives 0.6 or more
 STEP_FROM = 0.5  # of max_slope; gentler ground is never taken for a step
 CLIFF_FROM = 3.0  # of max_slope; steeper ground always is
+MOST_PATCHED = 0.25  # share of the tiles, after which the potential and the scale are fitted again
 CHEAPEST_PERCENTILE = 5  # of the costs per metre; it is given a cost factor of 1
 
 
@@ -41,6 +42,7 @@ class Randers:
         self._least_cost = 1.0
         self._tables: set[str] = set()
         self._fitted = 0  # the revision of the costs
+        self._patched = 0  # tiles given new costs since the whole floor was fitted
 
     @property
     def heeds_costs(self) -> bool:
@@ -56,8 +58,12 @@ class Randers:
         """Fit again round new tiles and new traffic. Returns the tiles whose edges may differ."""
         traffic = self.traffic
         needs_costs = self.settings.use_costs or self.settings.max_slope is not None
-        refit = needs_costs and self._fitted != traffic.effort_revision
+        new_costs = needs_costs and self._fitted != traffic.effort_revision
         slots = distinct(self.tiles.ring(traffic.take_changes()), new)
+        self._patched += len(slots) * new_costs
+        # Costs prove a slope only through the potential, which is fitted to the whole floor.
+        may_patch = self._fitted and self.settings.max_slope is None
+        refit = new_costs and not (may_patch and self._patched < MOST_PATCHED * self.tiles.count)
         if refit or self._tables != traffic.tables.keys():
             slots, self._tables = np.sort(self.tiles.slots), set(traffic.tables)
         for batch in batches(slots):
@@ -67,7 +73,11 @@ class Randers:
                 self._update_heights(batch, keep_potential=bool(self._fitted) and not refit)
         if refit:
             self._update_costs(slots)
-            self._fitted = traffic.effort_revision
+            self._patched = 0
+        elif new_costs:
+            for batch in batches(slots):
+                self._keep_costs(batch, *fit_costs(traffic, batch))
+        self._fitted = traffic.effort_revision if new_costs else self._fitted
         if self._fitted or "height" in traffic.tables:
             # Floor that only a laser or a map has shown could hide the very step to be avoided.
             unknown = np.isnan(self.potential.data[slots]) & np.isnan(self.level.data[slots])
@@ -130,16 +140,22 @@ class Randers:
         is_step = (steepness > STEP_FROM) & (roughness > STEP_ROUGHNESS * steepness)
         self.reserve.data[slots] = np.where(is_step | (steepness > CLIFF_FROM), 1, reserve)
 
+    def _keep_costs(
+        self, slots: np.ndarray, level: np.ndarray, drift: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        low, high = np.multiply(COST_RANGE, self._usual_cost)
+        level = level.clip(low, high)
+        drift = unit(drift) * np.nan_to_num(np.minimum(np.abs(drift), level - low))
+        self.level.data[slots], self.drift.data[slots] = level, drift
+        return level, drift
+
     def _update_costs(self, slots: np.ndarray) -> None:
         fits = [fit_costs(self.traffic, batch) for batch in batches(slots)]
         level, drift = (np.concatenate(part) for part in zip(*fits, strict=True))
         known = np.isfinite(level)
         self._usual_cost = max(float(np.median(level[known])), 1e-9)
-        low, high = np.multiply(COST_RANGE, self._usual_cost)
-        level = level.clip(low, high)
-        drift = np.where(known, unit(drift) * np.minimum(np.abs(drift), level - low), 0)
+        level, drift = self._keep_costs(slots, level, drift)
         self._least_cost = float(np.percentile((level - np.abs(drift))[known], CHEAPEST_PERCENTILE))
-        self.level.data[slots], self.drift.data[slots] = level, drift
 
         has_height = np.isfinite(self.potential.data[slots]) & ("height" in self.traffic.tables)
         slope = self.slope.data[slots] * has_height
