@@ -12,7 +12,10 @@ from rclpy.qos import QoSProfile
 from rclpy.subscription import Subscription
 
 
-class _NeverWakes(ReentrantCallbackGroup):
+class NeverWakes(ReentrantCallbackGroup):
+    """Keeps its members out of the wait set. A publisher's are its two handlers of QoS events,
+    which only repeat the warning that the subscriber gets."""
+
     def can_execute(self, entity: object) -> bool:
         return False
 
@@ -24,7 +27,7 @@ class Inbox:
         self._node = node
         self._depth = qos.depth
         self._subscription: Subscription = node.create_subscription(
-            kind, topic, lambda message: None, qos, callback_group=_NeverWakes()
+            kind, topic, lambda message: None, qos, callback_group=NeverWakes()
         )
         self.topic: str = self._subscription.topic_name
 

@@ -36,8 +36,8 @@ TOPICS = {
     "pose": (PoseStamped, "pose"),
     "pose_with_covariance": (PoseWithCovarianceStamped, "amcl_pose"),
 }
-REPORT_PERIOD = 0.2  # s of wall time between batches of `on_pose`
-TF_PERIOD = 0.12  # the same with tf2; just longer than a usual laser's, which then does the waking
+# s of wall time between batches of `on_pose`; just over a usual laser's, which then does the waking
+REPORT_PERIOD = 0.12
 HISTORY = 2000  # poses: 4 s at 500 Hz
 
 
@@ -86,8 +86,8 @@ class RobotPose:
 class PoseSource:
     """The robot's recent poses. Its methods never wait, and any thread may call them.
 
-    `on_pose` is called from the executor for each valid pose, in order, in batches five times a
-    second; with tf2, for the newest pose about ten times a second.
+    `on_pose` is called from the executor for each valid pose, in order, in batches about ten
+    times a second; with tf2, for the newest pose alone.
     """
 
     def __init__(
@@ -114,8 +114,7 @@ class PoseSource:
         self._transforms = Transforms(node) if tf2_installed() else None
         self._problem = f"nothing has arrived on {self._inbox.name}" if self._inbox else ""
         steady = Clock(clock_type=ClockType.STEADY_TIME)
-        period = REPORT_PERIOD if self._inbox else TF_PERIOD
-        self._timer: Any = node.create_timer(period, self._tick, clock=steady)
+        self._timer: Any = node.create_timer(REPORT_PERIOD, self.report, clock=steady)
 
     def destroy(self) -> None:
         with self._lock:
@@ -223,20 +222,14 @@ class PoseSource:
             found = self.lookup(target, frame)
         return compose(read_transform(found.transform), pose)
 
-    def _tick(self) -> None:
-        if self._on_pose:
-            self.report()
-        with self._lock:
-            if self._inbox:
-                self._receive()
-                self._inbox.follow_publisher()
-
     def report(self) -> None:
         """Pass the waiting poses to `on_pose` now. Call from the executor."""
         with self._lock:
-            if self._timer and not self._inbox:  # Each wake of the executor is dear.
+            if self._timer:  # Each wake of the executor is dear.
                 self._timer.reset()
             self._receive()
+            if self._inbox:
+                self._inbox.follow_publisher()
             poses = list(self._unreported)
             self._unreported.clear()
         if self._on_pose:

@@ -16,6 +16,7 @@ from ...core.geometry import Rigid, from_xy
 from ...core.planner import Planner
 from ...core.recording.recorder import Recorder
 from ...core.trust import TrustSettings
+from ..inbox import NeverWakes
 from ..messages import Pose2D
 from ..parameters import Parameters
 from ..poses import PoseSettings, PoseSource, RobotPose
@@ -105,7 +106,7 @@ class Context:
         self.warn(subject, reason and f"Planning is suspended: {reason}.")
 
     def publisher(self, kind: type, topic: str, qos: Any) -> Any:
-        publisher = self.node.create_publisher(kind, topic, qos)
+        publisher = self.node.create_publisher(kind, topic, qos, callback_group=NeverWakes())
         self.on_close(lambda: self.node.destroy_publisher(publisher))
         return publisher
 

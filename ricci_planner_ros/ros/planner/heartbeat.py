@@ -3,10 +3,13 @@
 import threading
 import uuid
 from collections.abc import Callable
+from functools import partial
 
 from bond.msg import Status
 from rclpy.node import Node
 from std_msgs.msg import Empty
+
+from ..inbox import NeverWakes
 
 PERIOD = 0.1  # s of wall time
 BOND_TIMEOUT = 4.0  # s
@@ -23,10 +26,9 @@ class Heartbeat:
 
     def __init__(self, node: Node, for_controller: bool, busy_for: Callable[[], float]) -> None:
         self._node, self._busy_for = node, busy_for
-        self._bond = node.create_publisher(Status, "bond", 5)
-        self._alive = (
-            node.create_publisher(Empty, "planner_heartbeat", 1) if for_controller else None
-        )
+        publisher = partial(node.create_publisher, callback_group=NeverWakes())
+        self._bond = publisher(Status, "bond", 5)
+        self._alive = publisher(Empty, "planner_heartbeat", 1) if for_controller else None
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
 
