@@ -21,24 +21,25 @@ def distinct(*arrays: np.ndarray) -> np.ndarray:
     """The sorted union. `np.unique` takes several times as long on arrays of our sizes."""
     values = np.concatenate(arrays, axis=None)
     values.sort()
-    return values[_firsts(values)]
+    return values[firsts(values)]
 
 
-def _firsts(ordered: np.ndarray) -> np.ndarray:
-    firsts = np.empty(len(ordered), bool)
-    firsts[:1], firsts[1:] = True, ordered[1:] != ordered[:-1]
-    return firsts
+def firsts(ordered: np.ndarray) -> np.ndarray:
+    """Which items of a sorted array differ from the one before."""
+    differs = np.empty(len(ordered), bool)
+    differs[:1], differs[1:] = True, ordered[1:] != ordered[:-1]
+    return differs
 
 
 def best_per_group(groups: np.ndarray, badness: np.ndarray) -> np.ndarray:
     """The index of the least bad item of each group, in order of group."""
     order = np.argsort(groups, kind="stable")
-    firsts, badness = _firsts(groups[order]), badness[order]
+    opens, badness = firsts(groups[order]), badness[order]
     if not len(order):
         return order
-    group = firsts.cumsum() - 1
-    least = np.flatnonzero(badness == np.minimum.reduceat(badness, np.flatnonzero(firsts))[group])
-    return order[least[_firsts(group[least])]]
+    group = opens.cumsum() - 1
+    least = np.flatnonzero(badness == np.minimum.reduceat(badness, np.flatnonzero(opens))[group])
+    return order[least[firsts(group[least])]]
 
 
 def percentile(values: np.ndarray, percent: float) -> float:
