@@ -97,6 +97,8 @@ class Soak:
         self._office, self._file = Office(rng), folder / "office.ricci"
         self._counts, self._times = Counter[str](), list[float]()
         self._watch(Planner(RADIUS))
+        self._control = Planner(RADIUS)  # It never changes, so its time shows the machine's drift.
+        self._control.add_map(self._office.bare.free)
         start = self._lead_round()
         bare = self._office.bare
         people = bare.sample(10 * PEOPLE, 0.3, rng)
@@ -112,10 +114,11 @@ class Soak:
         )
         due = {period: period * 0.7 for period in events}
         for mark in np.linspace(0, 1000 * kilometres, rows + 1)[1:]:
-            contacts, sizes = robot.contacts, []
+            contacts, sizes, controls = robot.contacts, [], []
             while robot.driven < mark:
                 self._errand()
                 sizes.append((self._recorder.planner.model.nbytes / 1e6, resident_mb()))
+                controls.append(self._time_control())
                 for period, event in events.items():
                     if robot.driven >= due[period]:
                         due[period] += period
@@ -129,9 +132,10 @@ class Soak:
                 "other goals": counts["unreachable"],
                 "contacts": robot.contacts - contacts,
                 "paths that cross a wall": f"{counts['cross']}/{counts['answered']}",
-                "query, ms: median (p99)": "{:.1f} ({:.1f})".format(
+                "query, ms: median (p99)": "{:.2f} ({:.1f})".format(
                     *np.percentile(times, [50, 99])
                 ),
+                "control query, ms": f"{1000 * np.median(controls):.2f}",
                 "MB: model, process": "{:.2f}, {:.0f}".format(*np.median(sizes, axis=0)),
             }
 
@@ -152,6 +156,11 @@ class Soak:
             return found
 
         planner.plan, self._recorder = watched, Recorder(planner)
+
+    def _time_control(self) -> float:
+        began = time.thread_time()
+        self._control.plan((2, 2), (10, 6))
+        return time.thread_time() - began
 
     def _lead_round(self) -> Pose:
         """The first day: 300 m by hand, through an empty office."""

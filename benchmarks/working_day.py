@@ -92,6 +92,7 @@ def day(folder: Path, world: TrueMap, seconds: int) -> dict[str, object]:
         robot.start()
         graph.spin(began + WARM_UP - time.time())
         gc.freeze()
+        dropped = node.output.count("dropped")  # The first scans come before any pose.
         used, times, answered = cpu_seconds(node.pid), [], 0
         for second, jitter in enumerate(np.random.default_rng(0).uniform(0, 0.1, seconds), WARM_UP):
             time.sleep(max(began + second + jitter - time.time(), 0))
@@ -108,7 +109,7 @@ def day(folder: Path, world: TrueMap, seconds: int) -> dict[str, object]:
         peak, own = resident_mb(node.pid, "VmHWM"), resident_mb(node.pid, "RssAnon")
         robot.kill()
         robot.join()
-        dropped = node.output.count("dropped")
+        dropped = node.output.count("dropped") - dropped
     return {
         "poses": source,
         "answered": f"{answered}/{seconds}",
