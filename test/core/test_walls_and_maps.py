@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from scenery import R, clearance_or_refused, restarted, scan_of, tracked
 
-from ricci_planner_ros import InputError, Planner
+from ricci_planner_ros import InputError, Planner, Recorder
 from ricci_planner_ros.core import errors
+from ricci_planner_ros.core.grid.tiles import Tiles
 from ricci_planner_ros.core.recording.live_map import LiveMap
 from ricci_planner_ros.core.scan_check.intake import Verdict
+from ricci_planner_ros.core.trust import TrustSettings
 from ricci_planner_ros.sim import worlds
 
 ROOM = worlds.floor(6, 4)
@@ -82,3 +84,26 @@ def test_a_live_map_follows_its_updates_and_keeps_one_copy():
     assert planner.plan(*ACROSS).certified and len(planner.memory().maps) == 1
     with pytest.raises(InputError, match="outside the map"):
         live.patch(np.zeros(4), (2, 2), 39, 0)
+
+
+@pytest.mark.parametrize("window", [0.0, 300.0])
+def test_passers_by_leave_no_tiles_and_move_no_wall(window, monkeypatch):
+    def watch_people():
+        hall, rng = worlds.floor(10, 10, [(7, 7, 7.5, 7.5)]), np.random.default_rng(0)
+        recorder = Recorder(planner := Planner(R), TrustSettings(correction_window=window))
+        for step in range(150):
+            pose, (x, y) = (5 + step % 2 * 0.11, 5, 0), 5 + rng.uniform(-3, 3, 2)
+            world = hall if step % 3 or (x > 4 and y > 4) else hall.with_box(x, y, x + 0.4, y + 0.4)
+            recorder.add_pose(2.0 * step, *pose)
+            recorder.add_scan(scan_of(world, pose, 2.0 * step, step))
+            planner.refresh()
+        walls = [np.sort(planner.walls @ (1, 1j))]
+        recorder.take_back()
+        return planner.model.store.walls.tiles.count, [*walls, np.sort(planner.walls @ (1, 1j))]
+
+    count, walls = watch_people()
+    monkeypatch.setattr(Tiles, "release", lambda *_: None)
+    unreleased, expected = watch_people()
+    assert len(walls[0]) > 15 and all(map(np.array_equal, walls, expected))
+    # A tile stays for as long as a correction could write to it.
+    assert count == unreleased if window else count < 0.9 * unreleased

@@ -110,6 +110,7 @@ _OWN = (np.arange(SIDE)[:, None] * (SIDE + 1) + np.arange(SIDE)).ravel()  # cell
 FROM_MIDDLE = np.abs(_PLACES - complex(_LAST / 2 + 0.1, _LAST / 2 + 0.2))
 OWN_TILE = 4  # among the 3 × 3 tiles that `reached` and `Tiles.around` number
 _AROUND = np.array([i * _ROW + j for i, j in square(-1, 2)])
+_FACING = np.arange(len(_AROUND))[::-1]  # what a tile is to each of those
 _PATCH = np.array([0, 1, SIDE + 1, SIDE + 2])[:, None]
 
 
@@ -124,6 +125,7 @@ class Tiles:
         self._capacity = 1
         self._sorted_keys = np.array([np.iinfo(np.int64).max])
         self._sorted_slots = np.array([0])
+        self._spare = np.empty(0, int)
         self.origin = self.tile_layer(complex)
         self.around = self._layer((9,), np.int32, 0)
 
@@ -265,17 +267,27 @@ class Tiles:
 
     def create(self, keys: np.ndarray) -> np.ndarray:
         """Add tiles for sorted, distinct keys that have none, and return their slots."""
-        slots = self.count + np.arange(len(keys))
-        self._grow(self.count + len(keys))
+        reused, self._spare = np.split(self._spare, [len(keys)])
+        slots = np.append(reused, self.count + np.arange(len(keys) - len(reused)))
+        self._grow(self.count + len(keys) - len(reused))
         at = self._sorted_keys.searchsorted(keys)
         self._sorted_keys = np.insert(self._sorted_keys, at, keys)
         self._sorted_slots = np.insert(self._sorted_slots, at, slots)
         x = (keys + _ROW // 2) // _ROW
         self.origin.data[slots] = (x + 1j * (keys - x * _ROW)) * SIDE * self.pitch
         around = self.around.data[slots] = self.find(keys[:, None] + _AROUND)
-        self.around.data[around, np.arange(8, -1, -1)] = slots[:, None]
+        self.around.data[around, _FACING] = slots[:, None]
         self.around.data[0] = 0
         return slots
+
+    def release(self, slots: np.ndarray) -> None:
+        """Remove tiles. `create` uses their slots again, and until then `count` includes them."""
+        kept = ~np.isin(self._sorted_slots, slots)
+        self._sorted_keys, self._sorted_slots = self._sorted_keys[kept], self._sorted_slots[kept]
+        self.around.data[self.around.data[slots], _FACING] = 0
+        for layer in self._layers:
+            layer.data[slots] = layer.fill
+        self._spare = np.append(self._spare, slots)
 
     def _grow(self, count: int) -> None:
         if count > self._capacity:

@@ -30,6 +30,10 @@ class UndoLog:
                 rows = {layer: layer.data[fresh] for layer in self._layers}
                 self._copies[self._current].append((fresh, rows))
 
+    def may_restore(self, slots: np.ndarray) -> np.ndarray:
+        """Which tiles a `roll_back` could write to."""
+        return self._saved_in.data[slots] >= min(self._copies, default=np.inf)
+
     def slots_since(self, number: int) -> np.ndarray:
         later = (slots for n, copies in self._copies.items() if n >= number for slots, _ in copies)
         return distinct(np.empty(0, int), *later)

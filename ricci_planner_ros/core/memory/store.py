@@ -32,7 +32,7 @@ class Store:
 
     @property
     def has_room_for_walls(self) -> bool:
-        return self.walls.tiles.count < WALL_TILES * self.samples.max_tiles
+        return len(self.walls.tiles.slots) < WALL_TILES * self.samples.max_tiles
 
     def forget(self, region: Shape, slots: np.ndarray) -> None:
         """Drop all but the map in a region, which these tiles cover. The tiles themselves stay."""

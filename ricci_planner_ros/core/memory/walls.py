@@ -66,6 +66,7 @@ class Walls:
         self._epoch: float | None = None
         self._changed, self._shaded = tiles.tile_layer(bool), tiles.tile_layer(bool)
         self._changed_cells = tiles.cell_layer(bool)
+        self._thinned = tiles.tile_layer(bool)  # It has lost cells, and so may be empty.
 
     @property
     def count(self) -> int:
@@ -134,6 +135,7 @@ class Walls:
             self._high,
         ):
             layer.flat[index[gone]] = layer.fill
+        self._thinned.data[slot_of(index[gone])] = True
         self._judge(index)
         return points[was_wall], witnessed
 
@@ -219,14 +221,12 @@ class Walls:
         self.undo.protect(slots := slot_of(index))
         for layer in self._layers:
             layer.flat[index] = layer.fill
-        self._changed.data[slots] = self._changed_cells.data[slots] = True
-        self._shaded.data[slots] = True
+        self._note_rewritten(slots)
         self.revision += bool(len(index))
 
     def roll_back(self, checkpoint: int) -> None:
         slots = self.undo.slots_since(checkpoint)
-        self._changed.data[slots] = self._changed_cells.data[slots] = True
-        self._shaded.data[slots] = True
+        self._note_rewritten(slots)
         self.undo.roll_back(checkpoint)
         self.revision += 1
 
@@ -248,11 +248,24 @@ class Walls:
     def _make_cells(self, points: np.ndarray) -> np.ndarray:
         """The points' cells, ready to be written."""
         keys = distinct(self.tiles.key_of(*self.tiles.cell_of(points)))
-        if len(missing := keys[self.tiles.find(keys) == 0]):
-            self.tiles.create(missing)
+        if not self.tiles.find(keys).all():
+            self._release_empty_tiles()
+            self.tiles.create(keys[self.tiles.find(keys) == 0])
         index = self.tiles.index_of(points)
         self.undo.protect(slot_of(index))
         return index
+
+    def _release_empty_tiles(self) -> None:
+        """Passers-by would otherwise leave the whole floor covered in tiles."""
+        slots = np.flatnonzero(self._thinned.data)
+        needed = self._changed.data[slots] | self._shaded.data[slots] | self.undo.may_restore(slots)
+        self._thinned.data[slots := slots[~needed]] = False
+        if len(empty := slots[~self._struck.data[slots].any(axis=1)]):
+            self.tiles.release(empty)
+
+    def _note_rewritten(self, slots: np.ndarray) -> None:
+        for flags in self._changed, self._changed_cells, self._shaded, self._thinned:
+            flags.data[slots] = True
 
     def _judge(self, index: np.ndarray) -> None:
         struck, passed = self._struck.flat[index], self._passed.flat[index]
