@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import distinct
 from ..geometry import dot, unit
 from ..grid.interpolation import gradient, interpolate
-from ..grid.tiles import Patch, at_cells, batches, cell_at, cells_where
+from ..grid.tiles import BATCH, Patch, at_cells, batches, cell_at, cells_where
 from ..grid.window import CORNERS_ONLY
 from ..memory.traffic import Traffic
 from ..settings import Settings
@@ -62,7 +62,7 @@ class Randers:
         slots = distinct(self.tiles.ring(traffic.take_changes()), new)
         self._patched += len(slots) * new_costs
         # Costs prove a slope only through the potential, which is fitted to the whole floor.
-        may_patch = self._fitted and self.settings.max_slope is None
+        may_patch = self._fitted and self.settings.max_slope is None and self.tiles.count > BATCH
         refit = new_costs and not (may_patch and self._patched < MOST_PATCHED * self.tiles.count)
         if refit or self._tables != traffic.tables.keys():
             slots, self._tables = np.sort(self.tiles.slots), set(traffic.tables)
@@ -70,7 +70,10 @@ class Randers:
             if self.heeds_lanes and "travel" in traffic.tables:
                 self.lane.data[batch] = fit_lanes(traffic, batch)
             if "height" in traffic.tables:
+                held = self.potential.data[batch]
                 self._update_heights(batch, keep_potential=bool(self._fitted) and not refit)
+                if new_costs and not refit:  # A height is no part of a potential of costs.
+                    self.potential.data[batch] = held
         if refit:
             self._update_costs(slots)
             self._patched = 0
