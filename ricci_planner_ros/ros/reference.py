@@ -28,7 +28,10 @@ SECTIONS: dict[type[Checked], tuple[str, str]] = {
     ),
     planner.PoseSettings: ("Both nodes: the robot's pose", UNTIL_CLEANUP),
     planner.LaserSettings: ("Both nodes: sensors", UNTIL_CLEANUP),
-    controller_node.ControlSettings: ("Controller: driving", "These can change live."),
+    controller_node.ControlSettings: (
+        "Controller: driving",
+        "These can change live, but a footprint or a turning radius cannot come or go.",
+    ),
     controller_node.ControllerSettings: ("Controller: operation", "Fixed at start."),
     controller_node.VelocitySettings: ("Controller: commands", "Fixed at start."),
     skill_node.SkillSources: ("Skill node: sources", "Fixed at start."),
