@@ -14,6 +14,7 @@ from .settings import ControlSettings
 PROGRESS = 0.02  # m nearer to the goal that count as progress
 PLANNING_DELAY = 2.0  # s that the robot may have driven on since a new path's start was taken
 BLOCKED_AFTER = 0.5  # s at an obstacle; one noisy scan is no news
+CLEAR_FOR = 1.0  # s after a hit has stopped it; else it would creep on at each lucky scan
 LONGEST_STEP = 0.25  # s; a late call must not permit a jump in speed
 
 
@@ -37,6 +38,7 @@ class Driver(ABC):
         self.hits = np.empty(0, complex)  # What the laser sees, as x + iy: `Scan.hits()`.
         self._least_remaining = math.inf
         self._stepped = self._progressed = self._unblocked = 0.0
+        self._stopped_by_hit = -math.inf  # s
 
     @property
     def active(self) -> bool:
@@ -76,6 +78,12 @@ class Driver(ABC):
     def _note_progress(self, remaining: float, time: float) -> None:
         if remaining < self._least_remaining - PROGRESS:
             self._least_remaining, self._progressed = remaining, time
+
+    def _trusted_room(self, room: float, time: float) -> float:
+        """Of the metres that the last scan allows, those that may be driven."""
+        if room <= 0:
+            self._stopped_by_hit = time
+        return min(room, 0.0) if 0 <= time - self._stopped_by_hit <= CLEAR_FOR else room
 
     def _report(self, room: float, time: float) -> None:
         if room > STEP:

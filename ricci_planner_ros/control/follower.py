@@ -70,7 +70,8 @@ class Follower(Driver):
             )
         else:
             outlook = self._outlook(position)
-            room = outlook.room
+            room = self._trusted_room(outlook.room, time)
+            outlook = outlook._replace(room=room)
             wanted, done = pure_pursuit.pursue(distance, bearing, outlook, settings), False
         self.command = ramp(
             self.command,

@@ -83,7 +83,7 @@ class Pilot:
             # The controller may give up on a path that is still proven, and would be sent it again.
             stuck_for = driver.stood_for(now) if drive_ended and driver.active else 0.0
             if has_laser and max(now - self._waiting_since, stuck_for) > STUCK_AFTER:
-                move = self._recover(now, here, located=not doubt)
+                move = self._recover(now, here, located=not doubt, wedged=stuck_for > 0)
                 poses = poses if move is None else move
         if poses is None and driver.state is Outcome.DRIVING and self._has_shifted(alignment, pose):
             poses = driver.remaining
@@ -126,7 +126,7 @@ class Pilot:
         self._looked_at += [sight.target] if sight else []
         return sight
 
-    def _recover(self, now: float, here: Pose, located: bool) -> np.ndarray | None:
+    def _recover(self, now: float, here: Pose, located: bool, wedged: bool) -> np.ndarray | None:
         navigator, planner, scan = self.navigator, self._planner, self._recorder.scan
         assert scan is not None
         self._waiting_since = now
@@ -150,8 +150,7 @@ class Pilot:
             self._moving_until = None if poses is None else now + LONGEST_MOVE
             return poses
         # A robot that does not know where it is does not know what is safe, so it only turns.
-        poses = (
-            recovery.sidestep(planner, here, scan) if located and self._attempts % 2 == 0 else None
-        )
+        may_move = located and (wedged or self._attempts % 2 == 0)
+        poses = recovery.sidestep(planner, here, scan) if may_move else None
         self._moving_until = now + LONGEST_MOVE
         return recovery.turn_on_the_spot(here) if poses is None else poses

@@ -16,6 +16,7 @@ from .kinematics import Pose
 TURN = 2.5  # rad; under half a turn, so that the controller goes the way that is meant
 # In robot radii:
 SIDESTEP = 2.5
+WEDGED = 0.5  # of a sidestep that need no proof, or a robot too near a thing could not leave it
 STAND_OFF = 4.0  # from a thing that is to be looked at
 WAYS = np.exp(1j * np.linspace(0, math.tau, 24, endpoint=False))
 PROBES = np.linspace(0, 1, 11)  # along a sidestep
@@ -33,8 +34,9 @@ def sidestep(planner: Planner, pose: Pose, scan: Scan) -> np.ndarray | None:
     room = np.abs(lines[:, -1:] - scan.without_body(planner.settings).hits()).min(
         axis=1, initial=math.inf
     )
+    beyond = lines[:, PROBES * SIDESTEP >= WEDGED]
     proven = (
-        way for way in np.argsort(-room) if not len(planner.invalid_points(to_xy(lines[way])))
+        way for way in np.argsort(-room) if not len(planner.invalid_points(to_xy(beyond[way])))
     )
     if (best := next(proven, None)) is None:
         return None

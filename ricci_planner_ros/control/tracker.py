@@ -56,7 +56,7 @@ class Tracker(Driver):
         self._note_progress(route.along[-1] - route.along[self._station], time)
         room, wanted = math.inf, STOP
         if left > AT_STOP:
-            room = self._room(pose)
+            room = self._trusted_room(self._room(pose), time)
             wanted = self._command(step, offset, turned, min(left, room))
         self.command = self._limited(wanted, elapsed)
         if left <= AT_STOP and self.command == STOP:

@@ -177,6 +177,16 @@ def test_a_lasting_obstacle_fails_the_drive_and_the_robot_can_leave_it():
     assert not drive.robot.contacts
 
 
+def test_a_scan_that_misses_the_obstacle_lets_it_creep_no_nearer():
+    drive, post = Drive(STRAIGHT), np.array([4 + 4.2j])
+    for step in range(240):
+        is_lucky = drive.follower.state is State.BLOCKED and step % 16 < 4
+        drive.follower.hits = post + 0.02j * is_lucky
+        drive.robot.drive(drive.follower.step(drive.robot.pose, drive.robot.time), PERIOD)
+    assert drive.follower.state is State.BLOCKED
+    assert abs(complex(*drive.robot.pose[:2]) - post[0]) > 0.25
+
+
 def test_a_tight_door_is_passed():
     door = HALL.with_box(4, 0, 4.1, 3.75).with_box(4, 4.25, 4.1, 8)
     drive = Drive(STRAIGHT, world=door)

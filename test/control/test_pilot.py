@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from ricci_planner_ros import Planner, Recorder
+from ricci_planner_ros.control import recovery
 from ricci_planner_ros.control.navigator import Outcome
 from ricci_planner_ros.control.pilot import Pilot
 from ricci_planner_ros.core import errors
 from ricci_planner_ros.sim import worlds
 from ricci_planner_ros.sim.closed_loop import Pace, drive_to_goal
-from ricci_planner_ros.sim.ground_truth import walk
+from ricci_planner_ros.sim.ground_truth import length, walk
 from ricci_planner_ros.sim.localisation import ErrorModel, Localiser
 from ricci_planner_ros.sim.robot import Robot
 
@@ -114,4 +115,12 @@ def test_it_recovers_when_the_controller_gives_up_on_a_proven_path():
         recorder.add_pose(robot.time, *START)
         recorder.add_scan(robot.scan())
         poses = pilot.update(robot.time, START, drive_ended=ended)
-        assert (len(poses) == 1) == recovers == ("to recover" in pilot.reason)
+        assert (length(poses[:, :2]) < 1) == recovers == ("to recover" in pilot.reason)
+
+
+def test_a_robot_that_is_wedged_against_a_wall_moves_away_from_it():
+    planner, pose = Planner(R), (2.302, 3.0, 1.57)
+    planner.add_map(ROOMS.free)
+    assert len(planner.invalid_points([pose[:2]]))
+    poses = recovery.sidestep(planner, pose, Robot(ROOMS, pose).scan())
+    assert ROOMS.clearance(poses[:, :2])[[0, -1]] == pytest.approx([0.2, 0.7], abs=0.03)
