@@ -68,10 +68,12 @@ def test_with_tf_it_learns_until_amcl_is_unsure(graph):
 
     known = drive(line(0, 1))
     assert len(client.path((0, 0))) > 20
-    lost = PoseWithCovarianceStamped()
+    lost = PoseWithCovarianceStamped(header=stamped(0, 0).header)
     lost.pose.covariance[0] = 9.0
     graph.publisher(PoseWithCovarianceStamped, "amcl_pose", LATCHED).publish(lost)
-    graph.until(lambda: "unsure" in client.diagnostics()["message"], "the pause")
+    graph.until(
+        lambda: drive([(1.0, 0.0)]) and "unsure" in client.diagnostics()["message"], "the pause"
+    )
     assert drive(line(1, 2)) == known
 
 
