@@ -25,7 +25,7 @@ from ricci_planner_ros.sim.robot import Robot, RobotModel
 from ricci_planner_ros.sim.worlds import WALL, Box, floor
 
 from .cases import RADIUS
-from .report import machine, resident_mb, table
+from .report import OUT, machine, resident_mb, table
 
 COLUMNS, ROWS, ROOM, DOOR = 4, 3, 4.0, 0.9  # rooms, and m
 PEOPLE, FURNITURE, SHUT = 4, 8, 0.15  # The last is the share of doors.
@@ -150,12 +150,19 @@ class Soak:
             finally:
                 self._times.append(time.thread_time() - began)
             self._counts["answered"] += 1
-            self._counts["cross"] += not self._office.bare.free.at(
-                *walk(found.points, 0.02).T
-            ).all()
+            if not self._office.bare.free.at(*walk(found.points, 0.02).T).all():
+                self._counts["cross"] += 1
+                self._keep_evidence(planner, found)
             return found
 
         planner.plan, self._recorder = watched, Recorder(planner)
+
+    def _keep_evidence(self, planner: Planner, plan: Plan) -> None:
+        """It could take an hour to get here again."""
+        OUT.mkdir(exist_ok=True)
+        stem, robot = OUT / f"crossing-{self._robot.time:.1f}", self._robot
+        planner.save(f"{stem}.ricci")
+        np.savez(f"{stem}.npz", path=plan.points, true=robot.pose, believed=self._localiser.pose)
 
     def _time_control(self) -> float:
         began = time.thread_time()
