@@ -64,9 +64,13 @@ class RobotInputs:
 
     def check(self) -> None:
         """On the worker: stop planning if the sensors or the frames cannot be trusted."""
-        self._check_sensors()
+        context, sensors = self._context, self._sensors
+        if sensors.conflict and "lasers" not in self._planner.suspensions:
+            self._recorder.take_back()
+            context.suspend("lasers", sensors.conflict)
+        context.warn("scans", sensors.problem and f"Scans are dropped: {sensors.problem}.")
         if self._needs_localiser:
-            self._context.suspend("odometry", self._is_only_odometry() * (
+            context.suspend("odometry", self._is_only_odometry() * (
                 f"'{self._planner.frame}' is fixed to {ODOMETRY_FRAME}, which drifts and starts "
                 "somewhere else on every run, so the memory may not fit; run a localiser, or set "
                 "odometry_is_global"
@@ -75,13 +79,6 @@ class RobotInputs:
     def close(self) -> None:
         """Call once the worker has stopped."""
         self._recorder.interrupt()
-
-    def _check_sensors(self) -> None:
-        context, sensors = self._context, self._sensors
-        if sensors.conflict and "lasers" not in self._planner.suspensions:
-            self._recorder.take_back()
-            context.suspend("lasers", sensors.conflict)
-        context.warn("scans", sensors.problem and f"Scans are dropped: {sensors.problem}.")
 
     def _is_only_odometry(self) -> bool:
         try:
@@ -154,7 +151,7 @@ class RobotInputs:
             except InputError as error:
                 self._context.log.warning(f"Ignored: {error}", throttle_duration_sec=5.0)
         self._recorder.flush()
-        self._check_sensors()
+        self.check()
 
     def _learn_scan(self, waiting: deque[tuple[Scan, bool]], time: float) -> None:
         for scan, learn in list(waiting):
