@@ -100,8 +100,8 @@ def _block_keys(span: int) -> np.ndarray:
     return np.array([(across[:, None] * _ROW + up).ravel() for across in sides for up in sides])
 
 
-def batches(slots: np.ndarray) -> Iterator[np.ndarray]:
-    return (slots[first : first + BATCH] for first in range(0, len(slots), BATCH))
+def batches(slots: np.ndarray, size: int = BATCH) -> Iterator[np.ndarray]:
+    return (slots[first : first + size] for first in range(0, len(slots), size))
 
 
 _PLACES = as_points(square(0, SIDE))
@@ -233,9 +233,8 @@ class Tiles:
 
     def near_cells(self, index: np.ndarray, distance: float) -> np.ndarray:
         """`near`, for any number of cells."""
-        size = BATCH * CELLS
-        parts = (index[first : first + size] for first in range(0, len(index) + 1, size))
-        return distinct(*(self.near(self.point_of(part), distance) for part in parts))
+        found = (self.near(self.point_of(part), distance) for part in batches(index, BATCH * CELLS))
+        return distinct(np.empty(0, np.int64), *found)
 
     def about(self, point: complex, distance: float) -> np.ndarray:
         """`near`, for one point."""

@@ -69,18 +69,15 @@ class Randers:
         for batch in batches(slots):
             if self.heeds_lanes and "travel" in traffic.tables:
                 self.lane.data[batch] = fit_lanes(traffic, batch)
-            if "height" in traffic.tables:
-                held = self.potential.data[batch]
+            if new_costs and not refit:
+                self._keep_costs(batch, *fit_costs(traffic, batch))
+            elif "height" in traffic.tables:
                 self._update_heights(batch, keep_potential=bool(self._fitted) and not refit)
-                if new_costs and not refit:  # A height is no part of a potential of costs.
-                    self.potential.data[batch] = held
         if refit:
             self._update_costs(slots)
             self._patched = 0
-        elif new_costs:
-            for batch in batches(slots):
-                self._keep_costs(batch, *fit_costs(traffic, batch))
-        self._fitted = traffic.effort_revision if new_costs else self._fitted
+        if new_costs:
+            self._fitted = traffic.effort_revision
         if self._fitted or "height" in traffic.tables:
             # Floor that only a laser or a map has shown could hide the very step to be avoided.
             unknown = np.isnan(self.potential.data[slots]) & np.isnan(self.level.data[slots])
