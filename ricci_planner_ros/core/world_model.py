@@ -91,13 +91,13 @@ class WorldModel:
         )
         moved = distinct(moved, self.field.keep_opacity(distinct(shaded, new)))
         self.field.update(distinct(tiles.near_cells(moved, tiles.size), new))
-        reconnect = tiles.near_cells(moved, EDGE_REACH * tiles.pitch)
-        reconnect = distinct(reconnect, tiles.ring(self.density.update(distinct(learned, new))))
+        denser = self.density.update(distinct(learned, new))
+        reconnect = distinct(tiles.near_cells(moved, EDGE_REACH * tiles.pitch), tiles.ring(denser))
         if randers:
             reconnect = distinct(reconnect, randers.update(new))
 
-        self.fine.update(reconnect)
-        self.coarse.update(reconnect)
+        # A hub follows the nodes and the density even where no edge has changed.
+        self.coarse.update(distinct(self.fine.update(reconnect), slot_of(moved), denser))
 
     def refresh_along(self, path: np.ndarray) -> None:
         """Only as much as it takes to check a path. The rest waits for `refresh`."""

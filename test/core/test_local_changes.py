@@ -141,3 +141,24 @@ def test_a_new_cost_is_heeded_without_fitting_the_whole_floor(monkeypatch):
     planner.add_track(south, cost=0.5 * np.arange(len(south)))
     assert planner.plan((0, 0), (4, 0)).points[:, 1].max() > 1.3
     assert 0 < sum(counts) < planner.model.tiles.count / 10
+
+
+def test_the_tiles_that_a_change_leaves_unsplit_keep_the_right_hubs_and_edges():
+    rng = np.random.default_rng(2)
+    world, planner = worlds.clutter(8, rng), Planner(R)
+    planner.add_map(world.free)
+    coarse, tiles = planner.model.coarse, planner.model.tiles
+
+    def edges():
+        graph = coarse.graph(np.arange(len(coarse.hub))).tocoo()
+        real = graph.col > 0
+        ends = coarse.hub[graph.row[real]], coarse.hub[graph.col[real]]
+        return set(zip(*ends, graph.data[real], strict=True))
+
+    for _ in range(6):
+        planner.set_obstacle("cart", Disc(tuple(rng.uniform(1, 7, 2)), 0.3))
+        planner.add_track(walk(rng.uniform(1, 7, (2, 2)), 0.1))
+        planner.refresh()
+        stepwise = edges()
+        coarse.update(tiles.slots)
+        assert stepwise == edges() != set()

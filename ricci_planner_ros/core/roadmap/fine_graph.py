@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
+from ..arrays import distinct
 from ..freespace.certificate import Certificate
 from ..freespace.clearance import ClearanceField
 from ..geometry import segment_clearance
@@ -53,11 +54,11 @@ class FineGraph:
         self.cost_per_metre = self.tiles.cell_layer(np.float16)  # 0 where there is no node
         self.weight = self.tiles.cell_layer(np.float16, np.inf, len(NEIGHBOURS))  # in cells
 
-    def update(self, slots: np.ndarray) -> None:
-        for batch in batches(slots):
-            self._update_costs(batch)
-        for batch in batches(slots):
-            self._update_weights(batch)
+    def update(self, slots: np.ndarray) -> np.ndarray:
+        """Returns the tiles whose costs or weights differ."""
+        costs = [batch[self._update_costs(batch)] for batch in batches(slots)]
+        weights = [batch[self._update_weights(batch)] for batch in batches(slots)]
+        return distinct(slots[:0], *costs, *weights)
 
     def search(self, slots: np.ndarray, start: int, goal: int) -> np.ndarray | None:
         """The cheapest chain of cells from `start` to `goal` within some sorted tiles."""
@@ -80,16 +81,17 @@ class FineGraph:
         chain = np.array(backtrack(previous, sink))
         return cell_at(slots[slot_of(chain)], place_of(chain))
 
-    def _update_costs(self, slots: np.ndarray) -> None:
-        index = self.nodes.within(slots)
+    def _update_costs(self, slots: np.ndarray) -> np.ndarray:
+        index, before = self.nodes.within(slots), self.cost_per_metre.data[slots]
         lack = self.nodes.low_support.flat[index].astype(float) - HARMLESS_LACK
         lack = np.maximum(lack / (1 - HARMLESS_LACK), 0)
         self.cost_per_metre.data[slots] = 0
         self.cost_per_metre.flat[index] = (
             self.metric.scale(self.nodes.at(index)) + LOW_SUPPORT_COST * lack**2
         )
+        return (self.cost_per_metre.data[slots] != before).any(axis=1)
 
-    def _update_weights(self, slots: np.ndarray) -> None:
+    def _update_weights(self, slots: np.ndarray) -> np.ndarray:
         margins, pitch = self.margins, self.tiles.pitch
         here = self.nodes.within(slots)
         there = self.tiles.shifted(here, NEIGHBOURS)
@@ -125,5 +127,7 @@ class FineGraph:
             allowed = self.metric.rules.allows(starts, steps, EDGE_MARGIN)
             dearer = np.minimum(weights[proven] * factor, FORBIDDEN / 2)
             weights[proven] = np.where(allowed, dearer, FORBIDDEN)
+        before = self.weight.data[slots]
         self.weight.data[slots] = np.inf
         self.weight.data[slot_of(here), place_of(here)] = np.where(proven, weights, np.inf)
+        return (self.weight.data[slots] != before).any(axis=(1, 2))
