@@ -63,7 +63,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 def tree_of(points: np.ndarray) -> cKDTree:
     """A tree that is quick to build, since most are asked only once."""
-    return cKDTree(to_xy(points), balanced_tree=False, compact_nodes=False)
+    return cKDTree(to_xy(points), leafsize=32, balanced_tree=False, compact_nodes=False)
 
 
 def within_box(points: np.ndarray, around: np.ndarray, margin: float) -> np.ndarray:

@@ -28,6 +28,7 @@ FAR_TRIALS = np.outer([4.0, 6.5, 9.0], np.exp(2j * np.pi * np.arange(8) / 8)).re
 
 TRIAL_TURN, FURTHEST_TURN = 0.25, 0.75  # rad
 PRIOR = 0.2  # beams' worth of pull towards the localiser's pose, for where the walls do not decide
+SETTLED = 0.05  # of its scale; a round that moves no hit further is not repeated
 MISSES = 10  # scans that fit nowhere, after which the last correction is given up
 LEAST_HITS = 15
 BEYOND_DOUBT, GOOD, ENOUGH = 0.9, 0.8, 0.6  # shares of the hits that lie on walls
@@ -96,7 +97,10 @@ class MapMatcher:
     ) -> Rigid:
         faces, rays = as_complex(tree.data), hits - origin
         state = np.array([*pair(start.of_points(origin) - origin), cmath.phase(start.turn)])
+        settled_at = 0.0
         for scale in SCALES:
+            if scale == settled_at:
+                continue
             turned = rays * cmath.exp(1j * state[2])
             placed = origin + complex(*state[:2]) + turned
             distance, face = tree.query(to_xy(placed))
@@ -104,7 +108,8 @@ class MapMatcher:
             slopes = np.array([normal.real, normal.imag, dot(1j * turned, normal)])
             weighted = slopes / (1 + (distance / (scale * self._radius)) ** 2)
             pull = weighted @ dot(placed - faces[face], normal) + PRIOR * state
-            state -= np.linalg.solve(weighted @ slopes.T + PRIOR * np.eye(3), pull)
+            state -= (step := np.linalg.solve(weighted @ slopes.T + PRIOR * np.eye(3), pull))
+            settled_at = scale * (np.abs(step @ slopes).max() < SETTLED * scale * self._radius)
         turn = cmath.exp(1j * state[2])
         return Rigid(turn, origin + complex(*state[:2]) - turn * origin)
 
