@@ -15,11 +15,7 @@ from ..core.errors import RicciError
 SHUTDOWN_PATIENCE = 1.0  # s
 
 
-def run(
-    make_node: Callable[[], Node],
-    args: list[str] | None = None,
-    make_executor: Callable[[], Executor] = SingleThreadedExecutor,
-) -> int:
+def run(make_node: Callable[[], Node], args: list[str] | None = None) -> int:
     """Spin a node until SIGINT or SIGTERM, and return the exit status.
 
     The node's `destroy_node` runs after the last callback, while it can still publish. rclpy's
@@ -30,7 +26,7 @@ def run(
         signal.signal(number, lambda received, _frame: signals.append(received))
     rclpy.init(args=args, signal_handler_options=SignalHandlerOptions.NO)
     try:
-        node, executor = make_node(), make_executor()
+        node, executor = make_node(), SingleThreadedExecutor()
         try:
             executor.add_node(node)
             _spin(executor, lambda: bool(signals))
