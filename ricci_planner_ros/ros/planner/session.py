@@ -32,6 +32,7 @@ from .storage import Storage
 from .visualization import Visualization
 
 UPKEEP_PERIOD = 1.0  # s of wall time
+STEADY_REQUESTS = 1.5  # s apart; they keep the field fresh by themselves
 
 
 class Session:
@@ -40,6 +41,7 @@ class Session:
         planner = Planner(**vars(parameters.get(RoleSettings).planning(parameters.get(Settings))))
         self.context = context = Context(node, parameters, planner)
         self._locks = ExitStack()
+        self._planned_at = -math.inf  # s, monotonic
         try:
             self.storage = Storage(context, parameters.get(SourceSettings), self._locks)
             self.inputs = RobotInputs(context, parameters)
@@ -70,7 +72,8 @@ class Session:
     ) -> Plan:
         """Plan on what is built. Only a request that would be refused waits for queued samples."""
         planner, worker = self.context.planner, self.context.worker
-        deadline = time.monotonic() + planner.settings.max_planning_time
+        self._planned_at = time.monotonic()
+        deadline = self._planned_at + planner.settings.max_planning_time
         self.obstacles.expire()
         self.inputs.check()
         while True:
@@ -107,7 +110,8 @@ class Session:
         context, samples = self.context, self.context.planner.model.samples
         self.obstacles.expire()
         self.inputs.check()
-        context.planner.refresh()
+        if time.monotonic() - self._planned_at > STEADY_REQUESTS:
+            context.planner.refresh()
         self.storage.save_if_due()
         self.visualization.update()
         full = (
