@@ -155,9 +155,11 @@ def test_the_tiles_that_a_change_leaves_unsplit_keep_the_right_hubs_and_edges():
         ends = coarse.hub[graph.row[real]], coarse.hub[graph.col[real]]
         return set(zip(*ends, graph.data[real], strict=True))
 
-    for _ in range(6):
-        planner.set_obstacle("cart", Disc(tuple(rng.uniform(1, 7, 2)), 0.3))
-        planner.add_track(walk(rng.uniform(1, 7, (2, 2)), 0.1))
+    for step in range(30):
+        if step % 5:
+            planner.set_obstacle("cart", Disc(tuple(rng.uniform(1, 7, 2)), 0.3))
+        else:
+            planner.add_track(walk(rng.uniform(1, 7, (2, 2)), 0.1))
         planner.refresh()
         stepwise = edges()
         coarse.update(tiles.slots)
