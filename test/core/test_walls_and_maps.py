@@ -35,6 +35,27 @@ def test_a_wall_built_across_driven_ground_lasts_until_it_is_seen_gone(tmp_path)
     assert planner.plan(*ACROSS).length < 4.05
 
 
+@pytest.mark.parametrize("error", [-0.13, 0.12])
+def test_a_robot_that_waits_in_a_doorway_wears_no_hole_in_the_wall(error):
+    rooms = worlds.floor(6, 4, [(3, 0, 3.05, 2.5), (3, 3.4, 3.05, 4)])
+    planner, rng = Planner(R), np.random.default_rng(0)
+
+    def look(step, x, y, off):
+        scan = scan_of(rooms, (x, y, 0), step / 2, step)
+        planner.add_scan(dataclasses.replace(scan, pose=(x + off[0], y + off[1], 0)))
+
+    def widest_hole():
+        along = planner.walls[np.abs(planner.walls[:, 0] - 3.05) < 0.2, 1]
+        return np.diff(np.sort([0, *along[along < 2.5], 2.5])).max()
+
+    for step, (x, y) in enumerate(rooms.sample(150, 0.4, rng)):
+        look(step, x, y, rng.normal(0, 0.04, 2))
+    assert widest_hole() < 0.1
+    for step in range(150, 200):
+        look(step, 3.025, 2.95, (error, 0))
+    assert widest_hole() < 0.1
+
+
 def test_glass_that_echoes_only_head_on_is_kept(tmp_path):
     glazed, planner = ROOM.with_box(0, 2, 6, 2.02), Planner(R)
     for step, x in enumerate(np.arange(0.4, 5.6, 0.05)):

@@ -9,7 +9,7 @@ from ..arrays import distinct
 from ..geometry import NO_POINTS, to_xy, tree_of
 from ..grid.tiles import Tiles, cells_where, slot_of
 from ..grid.undo import UndoLog
-from ..obstacles.heights import Sweep, look_through
+from ..obstacles.heights import Sweep, look_through, sees_beside
 from ..shapes import Shape
 
 # In robot radii:
@@ -42,7 +42,7 @@ class View(NamedTuple):
 class Walls:
     """Each cell counts the scans that struck it and those that passed, weighted by the distance
     driven. Pose error smears a wall, and these slow counts find its middle. Beside them runs a
-    quick *streak*, which lets a wall go once scans pass it with no hit nearby to excuse them.
+    quick *streak*, which lets a wall go once scans pass it with no hit or shadow nearby.
     """
 
     def __init__(self, body_radius: float) -> None:
@@ -106,8 +106,9 @@ class Walls:
     ) -> tuple[np.ndarray, float]:
         """Count a scan against the cells that it saw through.
 
-        Those with no hit within `gone_beyond` metres lose some of their streak. Returns the wall
-        points that went that way, and the most metres of driving that any of them had witnessed.
+        Those that it would have seen through from a pose `gone_beyond` metres off lose some of
+        their streak. Returns the wall points that went that way, and the most metres of driving
+        that any of them had witnessed.
         """
         narrowed = (
             view.spans != np.column_stack([self._low.flat[view.cells], self._high.flat[view.cells]])
@@ -121,6 +122,10 @@ class Walls:
         gap = polygon.beam_gap(points)
         self._passed.flat[index] += weight * np.minimum(self.tiles.pitch / gap, 1)
         unexcused = view.to_hit[view.passed] > gone_beyond
+        # Seen edge-on, as from its own doorway, a wall gives no hits to excuse it: only a shadow.
+        if len(walls := np.flatnonzero(unexcused & view.is_wall[view.passed])):
+            spans, spacing = view.spans[view.passed][walls], THINNEST * self._radius
+            unexcused[walls] = sees_beside(polygon, points[walls], spans, gone_beyond, spacing)
         self._streak.flat[index] -= unexcused * np.minimum(THINNEST * self._radius / gap, 1)
         gone = self._streak.flat[index] <= 0
         was_wall = gone & self._is_wall.flat[index]

@@ -1,7 +1,10 @@
 """A struck place keeps its lowest and its highest strike, and goes only when both are seen gone."""
 
+import math
+
 import numpy as np
 
+from ..geometry import unit
 from ..scan import SAME_HEIGHT, Cloud, Scan
 from ..settings import Settings
 from .cloud_rays import CloudRays
@@ -23,3 +26,13 @@ def look_through(
     if tall.any():
         high[tall] = sweep.sees_through(points[tall], spans[tall, 1])
     return low & high, np.where(np.column_stack([low & ~high, high & ~low]), spans[:, ::-1], spans)
+
+
+def sees_beside(
+    sweep: Sweep, points: np.ndarray, spans: np.ndarray, reach: float, spacing: float
+) -> np.ndarray:
+    """Which places have no shadow wider than `spacing` within `reach` to their left or right."""
+    offsets = np.linspace(-reach, reach, math.ceil(2 * reach / spacing) + 1)
+    probes = points[:, None] + 1j * unit(points - sweep.scan.origin)[:, None] * offsets
+    clear = look_through(sweep, probes.ravel(), spans.repeat(len(offsets), axis=0))[0]
+    return clear.reshape(probes.shape).all(axis=1)
