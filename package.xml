@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>ricci_planner_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>A global planner that needs no map: certified paths from where robots have been.</description>
   <maintainer email="maintainers@users.noreply.ricciplannerros.example">Ricciplannerros maintainers</maintainer>
   <license>Apache-2.0</license>
