@@ -35,4 +35,4 @@ def sees_beside(
     offsets = np.linspace(-reach, reach, math.ceil(2 * reach / spacing) + 1)
     probes = points[:, None] + 1j * unit(points - sweep.scan.origin)[:, None] * offsets
     clear = look_through(sweep, probes.ravel(), spans.repeat(len(offsets), axis=0))[0]
-    return clear.reshape(probes.shape).all(axis=1)
+    return np.logical_and.reduce(clear.reshape(probes.shape), axis=1)
