@@ -8,6 +8,7 @@ from ..arrays import distinct
 from ..freespace.certificate import Certificate
 from ..freespace.clearance import ClearanceField
 from ..geometry import segment_clearance
+from ..grid.layer import Layer
 from ..grid.tiles import NEIGHBOURS, as_points, batches, cell_at, place_of, reached, slot_of
 from ..memory.passes import nearest_axis
 from ..metric.constraints import EDGE_MARGIN
@@ -56,8 +57,8 @@ class FineGraph:
 
     def update(self, slots: np.ndarray) -> np.ndarray:
         """Returns the tiles whose costs or weights differ."""
-        costs = [batch[self._update_costs(batch)] for batch in batches(slots)]
-        weights = [batch[self._update_weights(batch)] for batch in batches(slots)]
+        costs = [self._update_costs(batch) for batch in batches(slots)]
+        weights = [self._update_weights(batch) for batch in batches(slots)]
         return distinct(slots[:0], *costs, *weights)
 
     def search(self, slots: np.ndarray, start: int, goal: int) -> np.ndarray | None:
@@ -82,14 +83,11 @@ class FineGraph:
         return cell_at(slots[slot_of(chain)], place_of(chain))
 
     def _update_costs(self, slots: np.ndarray) -> np.ndarray:
-        index, before = self.nodes.within(slots), self.cost_per_metre.data[slots]
+        index = self.nodes.within(slots)
         lack = self.nodes.low_support.flat[index].astype(float) - HARMLESS_LACK
         lack = np.maximum(lack / (1 - HARMLESS_LACK), 0)
-        self.cost_per_metre.data[slots] = 0
-        self.cost_per_metre.flat[index] = (
-            self.metric.scale(self.nodes.at(index)) + LOW_SUPPORT_COST * lack**2
-        )
-        return (self.cost_per_metre.data[slots] != before).any(axis=1)
+        costs = self.metric.scale(self.nodes.at(index)) + LOW_SUPPORT_COST * lack**2
+        return self._write(self.cost_per_metre, slots, costs)
 
     def _update_weights(self, slots: np.ndarray) -> np.ndarray:
         margins, pitch = self.margins, self.tiles.pitch
@@ -127,7 +125,10 @@ class FineGraph:
             allowed = self.metric.rules.allows(starts, steps, EDGE_MARGIN)
             dearer = np.minimum(weights[proven] * factor, FORBIDDEN / 2)
             weights[proven] = np.where(allowed, dearer, FORBIDDEN)
-        before = self.weight.data[slots]
-        self.weight.data[slots] = np.inf
-        self.weight.data[slot_of(here), place_of(here)] = np.where(proven, weights, np.inf)
-        return (self.weight.data[slots] != before).any(axis=(1, 2))
+        return self._write(self.weight, slots, np.where(proven, weights, np.inf))
+
+    def _write(self, layer: Layer, slots: np.ndarray, by_node: np.ndarray) -> np.ndarray:
+        """Give these tiles' nodes their values, and empty the rest. Returns those that differ."""
+        rows = np.full_like(layer.data[slots], layer.fill)
+        rows[self.nodes.clearance.data[slots] != 0] = by_node
+        return slots[layer.write(slots, rows).reshape(len(slots), -1).any(axis=1)]
