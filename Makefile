@@ -2,13 +2,16 @@
 RUN := tools/ros-env
 CONDA ?= $(shell command -v micromamba || command -v mamba || echo conda)
 
-.PHONY: demo test test-oldest lint bench demo-gazebo test-gazebo
+.PHONY: demo test lives test-oldest lint bench demo-gazebo test-gazebo
 
 demo:
 	$(RUN) python -m ricci_planner_ros.demo home $(ARGS)
 
 test:
 	$(RUN) python -m pytest $(ARGS)
+
+lives:
+	PYTHONPATH=$(CURDIR)/test OMP_NUM_THREADS=1 $(RUN) python -m lives $(ARGS)
 
 # Humble's versions. The last line marks the environment as whole.
 .env/oldest/ready:

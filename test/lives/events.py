@@ -1,0 +1,249 @@
+"""What happens in a life.
+
+An event takes the life and a generator of its own. It returns a line that says what happened, or
+None if it cannot happen now. It must never read the planner, so that a seed gives the same life
+whatever the planner answers.
+"""
+
+import math
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from ricci_planner_ros import Disc, Polygon
+from ricci_planner_ros.sim.ground_truth import length
+from ricci_planner_ros.sim.localisation import ErrorModel, wandering_error
+
+from .driver import TICK, Driver
+from .geometry import box, circle, pick, to_polygon
+from .life import Way
+from .robot import draw_settings
+from .things import KEEP_OUTS, Thing, draw_thing
+from .world import Station
+
+FORGET_MARGIN = 2  # robot radii round a forgotten region in which nothing more is promised
+WATCH = 3.0  # s; long enough for what is in sight to be remembered
+WATCH_GONE = 6.0  # s; docs/laser.md says that a wall goes in five
+
+
+def switch_on(life, rng):
+    life.give_map()
+    return drive(life, rng)
+
+
+def drive(life, rng):
+    poses, station = life.driver.choose_route(rng, rng.integers(2, 6))
+    if len(poses) == 1:
+        return None
+    reported = life.driver.drive(poses, station)
+    # A drive may end where it began, so the way to ask for is only its later part.
+    first = rng.integers(len(poses) // 2)
+    life.way = Way(poses[first:], reported[first:])
+    return f"drives {length(poses[:, :2]):.1f} m, to room {station.room}"
+
+
+def learn_logs(life, rng):
+    """Many laps of every ring, with no scans: busy routes on both sides of each wall."""
+    laps, rough = pick(rng, [3, 15, 40, 60]), rng.random() < 0.5
+    model, learned = ErrorModel(pose_error=life.robot.pose_error), 0
+    for room in range(life.world.layout.rooms):
+        sense = pick(rng, [1, -1])
+        sides = [Station(room, step * sense % 4, sense) for step in range(4)]
+        moves = [m for side in sides for m in life.world.moves_from(side) if m.kind == "ring"]
+        if len(moves) < 4 or not all(life.is_clear(move.poses) for move in moves):
+            continue
+        lap = np.vstack([move.poses[1:] for move in moves])
+        true = np.tile(lap[::2], (laps, 1))
+        error = wandering_error(true[:, :2], model, rng, rough)
+        life.history.worst_error = max(life.history.worst_error, np.hypot(*error.T).max())
+        life.history.tracks.append(lap)
+        _learn_track(life, true[:, :2] + error, true[:, 2])
+        learned += 1
+    return f"learns logs of {laps} laps in {learned} rooms" if learned else None
+
+
+def thing_comes(life, rng):
+    """Ahead of the robot, on the way just driven, or on any route."""
+    thing = draw_thing(rng, _on_a_route(life, rng))
+    if not life.add_thing(thing):
+        return None
+    return f"{thing.name} comes to {_place(thing.corners)}{_perhaps_watch(life, rng, WATCH)}"
+
+
+def door_shuts(life, rng):
+    standing = [thing.corners for thing in life.things]
+    doorways = [way for way in life.world.doorways if not any(way is c for c in standing)]
+    if not doorways or not life.add_thing(door := Thing("a door", pick(rng, doorways))):
+        return None
+    return f"a door shuts at {_place(door.corners)}{_perhaps_watch(life, rng, WATCH)}"
+
+
+def thing_goes(life, rng):
+    if not life.things:
+        return None
+    life.remove_thing(thing := pick(rng, life.things))
+    return f"{thing.name} goes from {_place(thing.corners)}{_perhaps_watch(life, rng, WATCH_GONE)}"
+
+
+def keep_out_set(life, rng):
+    """A name that is in use moves its keep-out."""
+    name = pick(rng, ["wet paint", "loading bay", "stairwell"])
+    life.keep_outs[name] = keep_out = pick(rng, KEEP_OUTS)(rng, _on_a_route(life, rng))
+    life.planner.set_obstacle(name, keep_out.shape)
+    return f"keep-out '{name}', a {type(keep_out.shape).__name__}, at {_place(keep_out.corners)}"
+
+
+def keep_out_lifted(life, rng):
+    if not life.keep_outs:
+        return None
+    name = pick(rng, sorted(life.keep_outs))
+    del life.keep_outs[name]
+    life.planner.remove_obstacle(name)
+    return f"keep-out '{name}' is lifted"
+
+
+def restart(life, rng):
+    """Half the time the robot is carried elsewhere while it is off, perhaps past a wall."""
+    station = pick(rng, [life.driver.station, _free_station(life, rng)])
+    life.driver.recorder.interrupt()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "memory.ricci"
+        life.planner.save(path)
+        planner = life.planner_class.load(path, **life.keywords)
+    for name, keep_out in life.keep_outs.items():
+        planner.set_obstacle(name, keep_out.shape)
+    life.history.hits_dropped_at = life.time
+    life.time += 60
+    life.driver = Driver(life, planner, station, rng)
+    return f"restarts in room {station.room}"
+
+
+def merge(life, rng):
+    other = Driver(life, life.new_planner(), _free_station(life, rng), rng)
+    poses, station = other.choose_route(rng, 4)
+    other.drive(poses, station)
+    other.recorder.interrupt()
+    life.planner.merge(other.planner)
+    return f"merges a robot that drove {length(poses[:, :2]):.1f} m, to room {station.room}"
+
+
+def forget(life, rng):
+    centre, size = _on_a_route(life, rng)[:2], rng.uniform(0.3, 1.5)
+    square = box(*centre - size, *centre + size)
+    region, corners = pick(
+        rng,
+        [
+            (Disc(tuple(centre), size), circle(centre, size)),
+            (Polygon(square), square),
+            (None, box(*centre - 1e3, *centre + 1e3)),
+        ],
+    )
+    life.driver.recorder.interrupt()
+    life.planner.forget(region)
+    margin = life.body.reach + FORGET_MARGIN * life.body.radius
+    if life.way and to_polygon(corners, life.way.reported).min() < margin:
+        life.way = None
+    for thing in life.things:
+        thing.forget(corners, FORGET_MARGIN * life.body.radius + life.history.worst_error)
+    if region is None:
+        life.give_map()
+        return "forgets everything"
+    return f"forgets {size:.1f} m round {_place(corners)}"
+
+
+def correction(life, rng):
+    """The localiser drifts during a drive and jumps back. It may then send the right poses."""
+    driver, turn = life.driver, rng.uniform(0, math.tau)
+    poses, station = driver.choose_route(rng, 3)
+    if length(poses[:, :2]) < 10 * life.body.radius:
+        return None
+    drift = life.body.radius * rng.uniform(3, 5) * np.array([math.cos(turn), math.sin(turn)])
+    stamps = life.time + life.clock_offset + TICK * np.arange(1, len(poses) + 1)
+    reported = driver.drive(poses, station, drift)
+    life.history.drifted.append(reported)
+    life.history.hits_dropped_at, life.way = life.time, None
+    for thing in life.things:  # A jump takes back all that was learned lately.
+        thing.sightings.clear()
+    driver.drift = np.zeros(2)
+    driver.wait(0.5)
+    said = f"drifts {np.hypot(*drift):.1f} m and jumps back"
+    if rng.random() < 0.5:
+        return said
+    corrected = reported.copy()
+    corrected[:, :2] -= np.outer(np.arange(1, len(poses) + 1) / len(poses), drift)
+    driver.recorder.add_trajectory(stamps, corrected)
+    life.way = Way(poses, corrected)
+    return f"{said}, with a corrected trajectory"
+
+
+def clock_steps(life, rng):
+    step = pick(rng, [-3600.0, -5.0, 120.0, 1.7e9])
+    life.clock_offset += step
+    life.history.clock_stepped_at = life.time
+    life.driver.wait(0.5)
+    return f"the clock steps by {step:g} s"
+
+
+def settings_change(life, rng):
+    life.settings = draw_settings(rng, life.body)
+    life.planner.configure(**life.settings)
+    return f"settings change to {settings_in_force(life)}"
+
+
+# Each event, and its odds.
+EVENTS = [
+    (drive, 6),
+    (learn_logs, 2),
+    (thing_comes, 3),
+    (door_shuts, 2),
+    (thing_goes, 4),
+    (keep_out_set, 3),
+    (keep_out_lifted, 2),
+    (restart, 2),
+    (merge, 1),
+    (forget, 1),
+    (correction, 1),
+    (clock_steps, 1),
+    (settings_change, 1),
+]
+
+
+def settings_in_force(life):
+    given = [f"{name}={value:g}" for name, value in life.settings.items() if value]
+    return ", ".join(given) or "the defaults"
+
+
+def _learn_track(life, xy, yaw):
+    planner = life.planner
+    life.driver.recorder.add_other(lambda: planner.add_track(xy, yaw=yaw))
+
+
+def _on_a_route(life, rng):
+    """A pose ahead of the robot, on the way just driven, or on any move."""
+    world = life.world
+    routes = [
+        move.poses
+        for station in (life.driver.station, pick(rng, world.stations))
+        for move in world.moves_from(station)
+        if move.kind in ("ring", "door")
+    ]
+    routes.append(life.way.true if life.way else [world.anywhere(rng)])
+    return pick(rng, pick(rng, routes))
+
+
+def _free_station(life, rng):
+    world = life.world
+    free = [station for station in world.stations if life.is_clear(world.pose_of(station))]
+    return pick(rng, free or [life.driver.station])
+
+
+def _perhaps_watch(life, rng, seconds):
+    if rng.random() < 0.3:
+        return ""
+    life.driver.wait(seconds)
+    return f", and the robot stands for {seconds:g} s"
+
+
+def _place(corners):
+    return "({:.2f}, {:.2f})".format(*corners.mean(axis=0))
