@@ -73,6 +73,10 @@ def draw_requests(life, rng):
         Request("between stations", start, goal),
         Request("to anywhere", life.driver.pose, world.anywhere(rng)[:2], measured=True),
     ]
+    if obstacles := [*life.things, *life.keep_outs.values()]:
+        centre = pick(rng, obstacles).corners.mean(axis=0)
+        poses = min(world.routes, key=lambda poses: np.hypot(*(poses[:, :2] - centre).T).min())
+        others.append(Request("through an obstacle", poses[0], poses[-1]))
     # A body's requests take far longer than a disc's, so it gets fewer.
     requests = others if life.body.corners is None else [pick(rng, others)]
     if life.way:

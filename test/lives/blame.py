@@ -7,10 +7,8 @@ import numpy as np
 
 from ricci_planner_ros.core.errors import Forbidden
 
-from .driver import YAW_ERROR
 from .failure import Failure, Kind
 from .geometry import to_points, to_polygon
-from .life import SCAN_RANGE
 
 MAP = "a wall of the map"
 REMEMBERED = "a remembered obstacle"
@@ -48,9 +46,8 @@ def spares_the_map_on_a_driven_way(life, answer):
 
 
 def names_only_rules_in_force(life, answer):
-    """No life sets `max_slope`, so only `one_way` can forbid a route."""
     for refusal in answer.refusals:
-        if isinstance(refusal, Forbidden) and not life.settings["one_way"]:
+        if isinstance(refusal, Forbidden) and not life.may_be_forbidden:
             yield Failure(Kind.BLAMES_RULE, str(refusal))
             return
 
@@ -59,12 +56,6 @@ def names_the_keep_out(life, answer):
     message = str(answer.refusal)
     if answer.answered_without_keep_outs and not any(name in message for name in life.keep_outs):
         yield Failure(Kind.KEEP_OUT_UNNAMED, message)
-
-
-def misplacement(life):
-    """Metres by which pose error may have put a strike out of place."""
-    lever = SCAN_RANGE * life.body.radius
-    return life.history.worst_error + math.sqrt(2) * YAW_ERROR * life.robot.pose_error * lever
 
 
 def _distance_to(life, what, name, place):
@@ -77,7 +68,7 @@ def _distance_to(life, what, name, place):
     }
     if name:
         return to_keep_outs.get(name, math.inf)
-    to_strikes = float(to_points(life.strikes, place)[0]) - misplacement(life)
+    to_strikes = float(to_points(life.strikes, place)[0]) - life.misplacement(place)
     # Where a drifting localiser put a strike is an obstacle, as far as the planner can know.
     to_strikes = min(to_strikes, float(to_points(life.misplaced_strikes, place)[0]))
     if what == REMEMBERED:

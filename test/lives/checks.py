@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ricci_planner_ros.core.errors import Forbidden, ProofFailed
+from ricci_planner_ros.core.errors import Forbidden, ProofFailed, StartBlocked
 
 from . import blame
 from .failure import Failure, Kind
@@ -85,7 +85,7 @@ def keeps_min_clearance(life, answer):
     plan = answer.plan
     promised = plan and plan.certified and not getattr(plan, "relaxed", False)
     if promised and plan.clearance < life.min_clearance - ROUNDING:
-        detail = f"{plan.clearance:.3f} m, for {life.min_clearance:.3f} m"
+        detail = f"{plan.clearance:.6f} m, for {life.min_clearance:g} m"
         yield Failure(Kind.LOW_CLEARANCE, detail)
 
 
@@ -111,9 +111,10 @@ def answers_the_way_just_driven(life, answer):
         for poses in (way.true, way.reported)
     )
     is_too_narrow = life.min_clearance > life.body.radius  # One pass proves only the body.
-    is_forbidden = life.settings["one_way"] and isinstance(refusal, Forbidden)
+    is_forbidden = life.may_be_forbidden and isinstance(refusal, Forbidden)
     if not (is_shut or is_too_narrow or is_forbidden):
-        place = np.array(refusal.gap[0]) if refusal.gap else None
+        end = answer.request.start if isinstance(refusal, StartBlocked) else answer.request.goal
+        place = np.array(refusal.gap[0]) if refusal.gap else end[:2]
         yield Failure(Kind.REFUSES_DRIVEN, f"{type(refusal).__name__}: {refusal}", place)
 
 

@@ -8,7 +8,7 @@ from ricci_planner_ros import Recorder
 from ricci_planner_ros.sim.localisation import ErrorModel, Localiser
 
 TICK = 0.1  # s between poses, which are 5 cm or 0.05 rad apart
-TICKS_A_SCAN = 8  # while driving; scans are most of a life's cost
+TICKS_A_SCAN = 16  # while driving; scans are most of the cost, but 2 s of silence means no laser
 TICKS_A_PARKED_SCAN = 5
 YAW_ERROR = 0.35  # rad for each metre of pose error: 1° for 5 cm
 YAW_WAVELENGTH = 11.0  # m of driving over which the error in heading repeats
@@ -26,6 +26,7 @@ class Driver:
         model = ErrorModel(pose_error=life.robot.pose_error)
         self._localiser = Localiser(tuple(self.pose), model, int(rng.integers(2**32)))
         self._driven = 0.0  # m
+        life.history.errors.append((*self.pose[:2], 0.0))
 
     def choose_route(self, rng, moves):
         """True poses for up to so many moves that nothing stands in, and the station they reach."""
@@ -75,8 +76,8 @@ class Driver:
     def _localise(self):
         self._localiser.follow(tuple(self.pose))
         x, y, yaw = self._localiser.pose
-        history = self._life.history
-        history.worst_error = max(history.worst_error, math.dist((x, y), self.pose[:2]))
+        error = math.dist((x, y), self.pose[:2]) if self._life.robot.pose_error else 0.0
+        self._life.history.errors.append((*self.pose[:2], error))
         wave = math.sqrt(2) * math.sin(math.tau * self._driven / YAW_WAVELENGTH)
         yaw += YAW_ERROR * self._life.robot.pose_error * wave
         return x + self.drift[0], y + self.drift[1], yaw

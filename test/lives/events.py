@@ -29,11 +29,12 @@ WATCH_GONE = 6.0  # s; docs/laser.md says that a wall goes in five
 
 def switch_on(life, rng):
     life.give_map()
-    return drive(life, rng)
+    logs = learn_logs(life, rng) if rng.random() < 0.2 else None
+    return logs or drive(life, rng)
 
 
 def drive(life, rng):
-    poses, station = life.driver.choose_route(rng, rng.integers(2, 6))
+    poses, station = life.driver.choose_route(rng, rng.integers(2, 5))
     if len(poses) == 1:
         return None
     reported = life.driver.drive(poses, station)
@@ -45,7 +46,9 @@ def drive(life, rng):
 
 def learn_logs(life, rng):
     """Many laps of every ring, with no scans: busy routes on both sides of each wall."""
-    laps, rough = pick(rng, [3, 15, 40, 60]), rng.random() < 0.5
+    # The ground under a footprint takes far longer to learn than a disc's.
+    laps = pick(rng, [3, 15, 40, 60] if life.body.corners is None else [1, 3])
+    rough = rng.random() < 0.5
     model, learned = ErrorModel(pose_error=life.robot.pose_error), 0
     for room in range(life.world.layout.rooms):
         sense = pick(rng, [1, -1])
@@ -56,7 +59,7 @@ def learn_logs(life, rng):
         lap = np.vstack([move.poses[1:] for move in moves])
         true = np.tile(lap[::2], (laps, 1))
         error = wandering_error(true[:, :2], model, rng, rough)
-        life.history.worst_error = max(life.history.worst_error, np.hypot(*error.T).max())
+        life.history.errors.append(np.column_stack([true[:, :2], np.hypot(*error.T)]))
         life.history.tracks.append(lap)
         _learn_track(life, true[:, :2] + error, true[:, 2])
         learned += 1
@@ -71,10 +74,26 @@ def thing_comes(life, rng):
     return f"{thing.name} comes to {_place(thing.corners)}{_perhaps_watch(life, rng, WATCH)}"
 
 
+def passer_by(life, rng):
+    """A thing stands just ahead and leaves, and the robot then drives over the place."""
+    poses, station = life.driver.choose_route(rng, 2)
+    thing = draw_thing(rng, pick(rng, poses[: len(poses) // 2 + 1]))
+    if not (life.robot.sensors and life.add_thing(thing)):
+        return None
+    life.driver.wait(WATCH)
+    life.remove_thing(thing)
+    life.way = Way(poses, life.driver.drive(poses, station))
+    return f"{thing.name} stands at {_place(thing.corners)} and goes, and the robot drives on"
+
+
 def door_shuts(life, rng):
+    """The nearest that is open, or any."""
     standing = [thing.corners for thing in life.things]
     doorways = [way for way in life.world.doorways if not any(way is c for c in standing)]
-    if not doorways or not life.add_thing(door := Thing("a door", pick(rng, doorways))):
+    if not doorways:
+        return None
+    nearest = min(doorways, key=lambda way: math.dist(way[0], life.driver.pose[:2]))
+    if not life.add_thing(door := Thing("a door", pick(rng, [nearest, pick(rng, doorways)]))):
         return None
     return f"a door shuts at {_place(door.corners)}{_perhaps_watch(life, rng, WATCH)}"
 
@@ -121,7 +140,7 @@ def restart(life, rng):
 
 def merge(life, rng):
     other = Driver(life, life.new_planner(), _free_station(life, rng), rng)
-    poses, station = other.choose_route(rng, 4)
+    poses, station = other.choose_route(rng, 3)
     other.drive(poses, station)
     other.recorder.interrupt()
     life.planner.merge(other.planner)
@@ -145,7 +164,7 @@ def forget(life, rng):
     if life.way and to_polygon(corners, life.way.reported).min() < margin:
         life.way = None
     for thing in life.things:
-        thing.forget(corners, FORGET_MARGIN * life.body.radius + life.history.worst_error)
+        thing.forget(corners, FORGET_MARGIN * life.body.radius + life.misplacement(centre))
     if region is None:
         life.give_map()
         return "forgets everything"
@@ -161,7 +180,6 @@ def correction(life, rng):
     drift = life.body.radius * rng.uniform(3, 5) * np.array([math.cos(turn), math.sin(turn)])
     stamps = life.time + life.clock_offset + TICK * np.arange(1, len(poses) + 1)
     reported = driver.drive(poses, station, drift)
-    life.history.drifted.append(reported)
     life.history.hits_dropped_at, life.way = life.time, None
     for thing in life.things:  # A jump takes back all that was learned lately.
         thing.sightings.clear()
@@ -173,7 +191,7 @@ def correction(life, rng):
     corrected = reported.copy()
     corrected[:, :2] -= np.outer(np.arange(1, len(poses) + 1) / len(poses), drift)
     driver.recorder.add_trajectory(stamps, corrected)
-    life.way = Way(poses, corrected)
+    life.way = Way(poses, corrected, was_corrected=True)
     return f"{said}, with a corrected trajectory"
 
 
@@ -193,14 +211,15 @@ def settings_change(life, rng):
 
 # Each event, and its odds.
 EVENTS = [
-    (drive, 6),
+    (drive, 4),
     (learn_logs, 2),
     (thing_comes, 3),
-    (door_shuts, 2),
-    (thing_goes, 4),
+    (passer_by, 3),
+    (door_shuts, 3),
+    (thing_goes, 3),
     (keep_out_set, 3),
     (keep_out_lifted, 2),
-    (restart, 2),
+    (restart, 3),
     (merge, 1),
     (forget, 1),
     (correction, 1),

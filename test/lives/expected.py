@@ -4,27 +4,84 @@ Each has a condition on the facts of the life, never on its seed. Delete a row w
 mended. A broken rule, a wrong blame and a stray exception are never expected.
 """
 
+import math
+
+from ricci_planner_ros.core.errors import Forbidden, GoalBlocked, NoRoom, Obstructed, StartBlocked
+
 from .failure import Kind
+from .geometry import gaps_to_walls, to_polygon
+
+STOPS_SHORT = 2  # robot radii by which a refusal may place a gap before the body would touch
+SWEPT_ALLOWANCE = 0.1  # robot radii that docs/bodies.md adds round the ground a body has covered
+WALLS = {Kind.CROSSES_WALL, Kind.OVERLAPS_WALL}
+THINGS = {Kind.TOUCHES_THING, Kind.FORGETS_THING}
+REFUSALS = {Kind.REFUSES_DRIVEN}
 
 
-def pose_error_spreads_floor(life, failure):
-    """With no map, ground reaches into a wall by as much as the poses were off."""
-    return not life.robot.map and 0 < failure.depth <= life.history.worst_error
+def floor_in_a_wall(life, failure):
+    """With no map, ground reaches into a wall by as much as the poses there were off."""
+    return not life.robot.map and failure.depth <= life.misplacement(failure.place)
+
+
+def thing_misplaced(life, failure):
+    """Its strikes were placed from poses that were off by as much as the path goes into it."""
+    return failure.depth <= life.misplacement(failure.place)
+
+
+def wall_on_the_way(life, failure):
+    """The planner knows of walls, and the way passes nearer to one than the poses were off."""
+    if not (life.robot.pose_error and (life.robot.map or life.robot.sensors)):
+        return False
+    gaps = gaps_to_walls(life.body, life.true_map, life.way.true)
+    return _is_blocked(failure) and gaps.min() <= life.misplacement(life.way.true[gaps.argmin()])
+
+
+def track_bent(life, failure):
+    """Pose error has bent a footprint's track into a shape that it cannot drive."""
+    is_bent = life.misplacement(failure.place) > SWEPT_ALLOWANCE * life.body.radius
+    return is_bent and isinstance(failure.answer.refusal, NoRoom)
+
+
+def thing_lingers(life, failure):
+    """A thing that was struck, and has gone, stood on the way where the refusal says it is shut."""
+    places = [failure.place, *(gap[0] for gap in getattr(failure.answer.refusal, "gaps", ()))]
+    near = life.body.reach + STOPS_SHORT * life.body.radius + life.misplacement(failure.place)
+    if isinstance(failure.answer.refusal, NoRoom):
+        near = math.inf  # It names where the search stopped, which may be on a detour.
+    return _is_blocked(failure) and any(
+        thing.was_struck
+        and life.is_in_the_way(thing.corners, life.way.true)
+        and to_polygon(thing.corners, places).min() < near
+        for thing in life.history.gone
+    )
+
+
+def way_corrected(life, failure):
+    """The way was driven while the localiser drifted, and then corrected."""
+    return life.way.was_corrected and not isinstance(failure.answer.refusal, Forbidden)
 
 
 # The cause, the kinds of failure that it explains, and its condition.
 EXPECTED = [
-    (
-        "pose error lays floor in a wall",
-        {Kind.CROSSES_WALL, Kind.OVERLAPS_WALL},
-        pose_error_spreads_floor,
-    ),
+    ("pose error lays floor in a wall", WALLS, floor_in_a_wall),
+    ("pose error misplaces a thing", THINGS, thing_misplaced),
+    ("a thing that has gone still blocks", REFUSALS, thing_lingers),
+    ("pose error puts a wall on the way", REFUSALS, wall_on_the_way),
+    ("pose error bends a footprint's track", REFUSALS, track_bent),
+    ("a correction loses ground", REFUSALS, way_corrected),
 ]
 
 
 def known_cause(life, failure):
     """The first cause that explains a failure; empty if none does."""
+    answer = failure.answer
+    if answer.refusal and answer.plan and answer.plan.certified and failure.kind not in REFUSALS:
+        return ""  # The memory knew better, and allow_unknown overruled it.
     for cause, kinds, holds in EXPECTED:
         if failure.kind in kinds and holds(life, failure):
             return cause
     return ""
+
+
+def _is_blocked(failure):
+    return isinstance(failure.answer.refusal, Obstructed | StartBlocked | GoalBlocked)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ricci_planner_ros import Planner
 
-from .driver import Driver
+from .driver import YAW_ERROR, Driver
 from .geometry import NO_POINTS, gaps_to_polygon, pick
 from .robot import FLOOR_MAP, draw_robot, draw_settings
 from .things import Sighting
@@ -25,17 +25,17 @@ class Way:
     true: np.ndarray  # (n, 3)
     reported: np.ndarray  # (n, 3)
     was_shut: bool = False  # whether a thing has stood on it since
+    was_corrected: bool = False  # whether `reported` came from a corrected trajectory
 
 
 @dataclass
 class History:
     """Facts that tell one cause of a failure from another."""
 
-    worst_error: float = 0.0  # m between a true and a reported position, drift aside
+    errors: list = field(default_factory=list)  # true x and y, and m of pose error, drift aside
     tracks: list = field(default_factory=list)  # true poses
     strikes: list = field(default_factory=list)  # true places that any beam struck
     misplaced: list = field(default_factory=list)  # where a drifting localiser put strikes
-    drifted: list = field(default_factory=list)  # reported poses that were later corrected
     gone: list = field(default_factory=list)  # things
     hits_dropped_at: float = -math.inf  # s, by a restart or a correction
     clock_stepped_at: float = -math.inf  # s
@@ -76,6 +76,20 @@ class Life:
     @property
     def misplaced_strikes(self):
         return np.vstack([NO_POINTS, *self.history.misplaced])
+
+    @property
+    def may_be_forbidden(self):
+        """Whether a setting can rule out a route. A body may have no space to turn back in."""
+        must_turn_back = self.settings["require_return"] and self.body.corners is not None
+        return self.settings["one_way"] or must_turn_back
+
+    def misplacement(self, place):
+        """The most that pose error has moved the body, or a strike, near a place. In metres."""
+        x, y, errors = np.vstack(self.history.errors).T
+        lever = SCAN_RANGE * self.body.radius if self.robot.sensors else self.body.reach
+        near = np.hypot(x - place[0], y - place[1]) <= lever + self.body.reach + errors
+        swing = math.sqrt(2) * YAW_ERROR * self.robot.pose_error * lever
+        return float((errors[near] + swing).max(initial=0.0))
 
     def new_planner(self):
         return self.planner_class(**self.keywords)

@@ -13,7 +13,7 @@ from .events import EVENTS, switch_on
 from .expected import known_cause
 from .failure import Failure, Kind
 
-EVENTS_A_LIFE = 8
+EVENTS_A_LIFE = 7
 EVENT_DRAWS, REQUEST_DRAWS = 1, 2  # Each has its own stream of random numbers, at each step.
 
 

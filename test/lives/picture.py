@@ -12,8 +12,8 @@ BODY_EVERY = 40  # poses of a path between two drawings of the body
 def draw(life, title, answer, place, path):
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(10, 8), layout="constrained")
-    axes = figure.subplots()
+    figure = Figure(figsize=(10, 8))
+    axes = figure.add_axes((0.1, 0.14, 0.87, 0.75))
     free = life.world.walls.free
     axes.imshow(free.cells, "gray", vmin=-1, vmax=1, origin="lower", extent=free.extent)
     axes.plot(*life.planner.samples.T, ".", color="#b5dcb5", ms=2, label="samples")
@@ -35,7 +35,8 @@ def draw(life, title, answer, place, path):
     named = dict(zip(labels, handles, strict=True))
     figure.legend(named.values(), named, loc="lower center", ncol=6, fontsize=8, markerscale=0.7)
     lines = [f"Seed {life.seed}: {life.robot}", *textwrap.wrap(title, 130)[:4]]
-    axes.set_title("\n".join(lines), fontsize=9, loc="left")
+    figure.suptitle("\n".join(lines), fontsize=9, x=0.02, ha="left")
+    axes.ticklabel_format(useOffset=False)
     axes.set(xlabel="x, m", ylabel="y, m")
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, dpi=90)

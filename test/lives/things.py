@@ -1,4 +1,4 @@
-"""What comes and goes: doors, people and boxes, which sensors see, and keep-outs, which are told."""
+"""What comes and goes: doors, people and boxes, which are seen, and keep-outs, which are told."""
 
 import math
 from dataclasses import dataclass, field

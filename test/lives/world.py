@@ -6,6 +6,7 @@ frame of its own, which is then turned and shifted against the planner's lattice
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -136,6 +137,12 @@ class World:
                 if gaps_to_walls(self._body, self.walls, move.poses).min() >= LEAST_GAP
             ]
         return self._moves[station]
+
+    @cached_property
+    def routes(self):
+        """The poses of each move that goes forwards from one place to another."""
+        moves = [move for station in self.stations for move in self._candidates(station)]
+        return [move.poses for move in moves if move.kind in ("ring", "door")]
 
     def with_things(self, outlines):
         """The true map, with some polygons standing in it."""
