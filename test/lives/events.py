@@ -198,7 +198,7 @@ def correction(life, rng):
 def clock_steps(life, rng):
     step = pick(rng, [-3600.0, -5.0, 120.0, 1.7e9])
     life.clock_offset += step
-    life.history.clock_stepped_at = life.time
+    life.history.clock_steps.append((life.time, step))
     life.driver.wait(0.5)
     return f"the clock steps by {step:g} s"
 

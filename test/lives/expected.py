@@ -6,11 +6,26 @@ mended. A broken rule, a wrong blame and a stray exception are never expected.
 
 import math
 
-from ricci_planner_ros.core.errors import Forbidden, GoalBlocked, NoRoom, Obstructed, StartBlocked
+import numpy as np
+
+from ricci_planner_ros.core.errors import (
+    GoalBlocked,
+    GoalUnknown,
+    NoRoom,
+    NoRoute,
+    Obstructed,
+    StartBlocked,
+    StartUnknown,
+)
+from ricci_planner_ros.sim.ground_truth import walk
 
 from .failure import Kind
 from .geometry import gaps_to_walls, to_polygon
+from .life import SCAN_RANGE
+from .sensors import Laser
 
+FIT_REACH = 4  # robot radii by which a scan is moved to fit a map, in the ordinary case
+LONG_STEP = 1e7  # s; after it, single precision can no longer count the seconds
 STOPS_SHORT = 2  # robot radii by which a refusal may place a gap before the body would touch
 SWEPT_ALLOWANCE = 0.1  # robot radii that docs/bodies.md adds round the ground a body has covered
 WALLS = {Kind.CROSSES_WALL, Kind.OVERLAPS_WALL}
@@ -26,6 +41,25 @@ def floor_in_a_wall(life, failure):
 def thing_misplaced(life, failure):
     """Its strikes were placed from poses that were off by as much as the path goes into it."""
     return failure.depth <= life.misplacement(failure.place)
+
+
+def thing_taken_for_the_map(life, failure):
+    """The thing is so near a wall of the map that fitting a scan can explain its strikes away."""
+    to_wall = life.world.walls.clearance(failure.thing.corners).min()
+    return bool(life.robot.map and _lasers(life)) and to_wall < FIT_REACH * life.body.radius
+
+
+def clock_leapt(life, failure):
+    """The thing was struck after the clock had stepped by years."""
+    last_struck = failure.thing.sightings[-1].time
+    steps = life.history.clock_steps
+    return any(time < last_struck and abs(step) > LONG_STEP for time, step in steps)
+
+
+def scans_misjudged(life, failure):
+    """A short laser strikes so little that a true pose is moved, or taken for a jump."""
+    is_short = any(laser.reach < SCAN_RANGE * life.body.radius for laser in _lasers(life))
+    return is_short and _lacks_ground(failure)
 
 
 def wall_on_the_way(life, failure):
@@ -44,7 +78,8 @@ def track_bent(life, failure):
 
 def thing_lingers(life, failure):
     """A thing that was struck, and has gone, stood on the way where the refusal says it is shut."""
-    places = [failure.place, *(gap[0] for gap in getattr(failure.answer.refusal, "gaps", ()))]
+    gaps = getattr(failure.answer.refusal, "gaps", ())
+    places = np.vstack([failure.place, *(walk(gap, life.body.radius) for gap in gaps)])
     near = life.body.reach + STOPS_SHORT * life.body.radius + life.misplacement(failure.place)
     if isinstance(failure.answer.refusal, NoRoom):
         near = math.inf  # It names where the search stopped, which may be on a detour.
@@ -58,17 +93,20 @@ def thing_lingers(life, failure):
 
 def way_corrected(life, failure):
     """The way was driven while the localiser drifted, and then corrected."""
-    return life.way.was_corrected and not isinstance(failure.answer.refusal, Forbidden)
+    return life.way.was_corrected and (_lacks_ground(failure) or _is_blocked(failure))
 
 
 # The cause, the kinds of failure that it explains, and its condition.
 EXPECTED = [
     ("pose error lays floor in a wall", WALLS, floor_in_a_wall),
     ("pose error misplaces a thing", THINGS, thing_misplaced),
+    ("a thing is taken for the map's wall", THINGS, thing_taken_for_the_map),
+    ("nothing is remembered after a clock step", {Kind.FORGETS_THING}, clock_leapt),
     ("a thing that has gone still blocks", REFUSALS, thing_lingers),
     ("pose error puts a wall on the way", REFUSALS, wall_on_the_way),
     ("pose error bends a footprint's track", REFUSALS, track_bent),
     ("a correction loses ground", REFUSALS, way_corrected),
+    ("sparse scans discredit true poses", REFUSALS, scans_misjudged),
 ]
 
 
@@ -85,3 +123,11 @@ def known_cause(life, failure):
 
 def _is_blocked(failure):
     return isinstance(failure.answer.refusal, Obstructed | StartBlocked | GoalBlocked)
+
+
+def _lacks_ground(failure):
+    return type(failure.answer.refusal) in (NoRoute, StartUnknown, GoalUnknown)
+
+
+def _lasers(life):
+    return [sensor for sensor in life.robot.sensors if isinstance(sensor, Laser)]

@@ -38,7 +38,7 @@ class History:
     misplaced: list = field(default_factory=list)  # where a drifting localiser put strikes
     gone: list = field(default_factory=list)  # things
     hits_dropped_at: float = -math.inf  # s, by a restart or a correction
-    clock_stepped_at: float = -math.inf  # s
+    clock_steps: list = field(default_factory=list)  # when, and by how many seconds
 
 
 class Life:

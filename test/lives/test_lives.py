@@ -10,7 +10,7 @@ from .life import Life
 from .living import steps_of
 from .runner import Tally, replay, tally_of
 
-SEEDS = range(32)
+SEEDS = range(36)
 
 
 @pytest.fixture(scope="module")
