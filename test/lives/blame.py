@@ -68,9 +68,18 @@ def _distance_to(life, what, name, place):
     }
     if name:
         return to_keep_outs.get(name, math.inf)
-    to_strikes = float(to_points(life.strikes, place)[0]) - life.misplacement(place)
-    # Where a drifting localiser put a strike is an obstacle, as far as the planner can know.
-    to_strikes = min(to_strikes, float(to_points(life.misplaced_strikes, place)[0]))
+    to_strikes = _distance_to_struck(life, place)
     if what == REMEMBERED:
         return max(to_strikes, float(to_points(life.planner.walls, place)[0]))
     return to_strikes if what == SEEN else min([to_strikes, *to_keep_outs.values()])
+
+
+def _distance_to_struck(life, place):
+    """To anything that a sensor has struck, or to where the planner was told that it was."""
+    things = [thing for thing in (*life.things, *life.history.gone) if thing.was_struck]
+    distances = [
+        to_points(life.strikes, place),
+        to_points(life.misplaced_strikes, place),
+        *(to_polygon(thing.corners, place) for thing in things),
+    ]
+    return float(np.min(distances)) - life.misplacement(place)

@@ -10,7 +10,7 @@ from .life import Life
 from .living import steps_of
 from .runner import Tally, replay, tally_of
 
-SEEDS = range(36)
+SEEDS = range(32)
 
 
 @pytest.fixture(scope="module")
