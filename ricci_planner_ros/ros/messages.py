@@ -14,6 +14,7 @@ from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 
 from ..core.errors import InputError
+from ..sensors.spatial import Pose3D
 
 Pose2D = tuple[float, float, float]  # x and y in m, yaw in rad
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -56,20 +57,37 @@ def tilt_of(orientation: Quaternion) -> float:
     return math.acos(max(1 - 2 * (x * x + y * y), -1.0))
 
 
+def xyz_of(vector: Point | Vector3) -> tuple[float, float, float]:
+    return vector.x, vector.y, vector.z
+
+
 def read_pose(pose: Pose, what: str = "the pose") -> Pose2D:
     """Raises InputError for a NaN, an infinity or a zero quaternion."""
-    return _planar(pose.position, pose.orientation, what)
+    return *_finite(pose.position, what)[:2], yaw_of(pose.orientation, what)
 
 
 def read_transform(transform: Transform, what: str = "the transform") -> Pose2D:
-    return _planar(transform.translation, transform.rotation, what)
+    return *_finite(transform.translation, what)[:2], yaw_of(transform.rotation, what)
 
 
-def _planar(position: Point | Vector3, orientation: Quaternion, what: str) -> Pose2D:
-    x, y = position.x, position.y
-    if not math.isfinite(x + y + position.z):
-        raise InputError(f"{what} is not a finite position: ({x:g}, {y:g}, {position.z:g})")
-    return x, y, yaw_of(orientation, what)
+def read_pose_3d(pose: Pose, what: str = "the pose") -> Pose3D:
+    return _spatial(pose.position, pose.orientation, what)
+
+
+def read_transform_3d(transform: Transform, what: str = "the transform") -> Pose3D:
+    return _spatial(transform.translation, transform.rotation, what)
+
+
+def _spatial(position: Point | Vector3, orientation: Quaternion, what: str) -> Pose3D:
+    xyz = np.array(_finite(position, what))
+    return Pose3D(xyz, Rotation.from_quat(unit_quaternion(orientation, what)))
+
+
+def _finite(position: Point | Vector3, what: str) -> tuple[float, float, float]:
+    x, y, z = xyz_of(position)
+    if not math.isfinite(x + y + z):
+        raise InputError(f"{what} is not a finite position: ({x:g}, {y:g}, {z:g})")
+    return x, y, z
 
 
 def read_path(path: Path) -> np.ndarray:
@@ -96,26 +114,6 @@ def to_path(poses: ArrayLike, header: Header) -> Path:
     """From (n, 3) rows of x, y and yaw."""
     rows = np.asarray(poses, float).tolist()
     return Path(header=header, poses=[PoseStamped(header=header, pose=to_pose(*r)) for r in rows])
-
-
-def compose(outer: Pose2D, inner: Pose2D) -> Pose2D:
-    """Where a pose given relative to `outer` lies in the frame that `outer` is given in."""
-    cos, sin = math.cos(outer[2]), math.sin(outer[2])
-    return (
-        outer[0] + cos * inner[0] - sin * inner[1],
-        outer[1] + sin * inner[0] + cos * inner[1],
-        math.remainder(outer[2] + inner[2], math.tau),
-    )
-
-
-def carried(pose: Pose, mount: Transform) -> tuple[list[float], Quaternion]:
-    """The position and orientation of a frame that is mounted on `pose`."""
-    outer, inner = (
-        Rotation.from_quat(unit_quaternion(q)) for q in (pose.orientation, mount.rotation)
-    )
-    at, offset = ([v.x, v.y, v.z] for v in (pose.position, mount.translation))
-    x, y, z, w = (outer * inner).as_quat().tolist()
-    return (at + outer.apply(offset)).tolist(), Quaternion(x=x, y=y, z=z, w=w)
 
 
 def to_status(

@@ -12,21 +12,22 @@ from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, TransformS
 from nav_msgs.msg import Odometry
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from std_msgs.msg import Header
 
 from ..core.errors import InputError
 from ..core.recording.recorder import CLOCK_RESET
 from ..core.schema import Checked, setting
 from ..sensors.poses import is_body, not_the_body, position_stddev
+from ..sensors.spatial import Pose3D
 from .messages import (
     Pose2D,
-    carried,
-    compose,
     frame_of,
     read_pose,
+    read_pose_3d,
     read_transform,
+    read_transform_3d,
     seconds,
     tilt_of,
-    yaw_of,
 )
 from .pose_topic import PoseTopic
 from .transforms import TransformError, Transforms, tf2_installed
@@ -201,18 +202,21 @@ class PoseSource:
             return self._transforms.lookup(target, source, time)
 
     def to_global(self, message: PoseStamped, what: str = "the pose") -> Pose2D:
-        """Raises InputError for a broken pose, and TransformError for an unusable frame.
+        """Raises InputError for a broken pose, and TransformError for an unusable frame."""
+        pose = read_pose_3d(message.pose, what)
+        return self.frame_pose(message.header, what).compose(pose).planar(what)
 
-        A pose in the global frame is taken as it is, whatever its stamp. Any other is transformed
-        at its stamp, or with the latest transform if tf2 has none for then. A pose relative to
-        the robot is refused in that case, unless it is recent: the robot may have moved.
+    def frame_pose(self, header: Header, what: str) -> Pose3D:
+        """Where a header's frame is in the global one. Raises TransformError.
+
+        It is looked up at the stamp, or with the latest transform if tf2 has none for then. The
+        robot's frame is refused in that case, unless the stamp is recent: the robot may have moved.
         """
-        pose, frame = read_pose(message.pose, what), frame_of(message.header)
-        target, time = self.settings.global_frame, seconds(message.header.stamp)
+        frame, target, time = frame_of(header), self.settings.global_frame, seconds(header.stamp)
         if not frame:
             raise TransformError(f"{what} has an empty frame_id; the global frame is '{target}'")
         if frame == target:
-            return pose
+            return Pose3D()
         try:
             found = self.lookup(target, frame, time)
         except TransformError:
@@ -220,7 +224,7 @@ class PoseSource:
             if old and frame == self.settings.robot_base_frame:
                 raise
             found = self.lookup(target, frame)
-        return compose(read_transform(found.transform), pose)
+        return read_transform_3d(found.transform)
 
     def report(self) -> None:
         """Pass the waiting poses to `on_pose` now. Call from the executor."""
@@ -290,6 +294,6 @@ class PoseSource:
                 mount = self.lookup(child, base).transform
             except TransformError as error:
                 raise not_the_body(child) from error
-            (x, y, z), turn = carried(pose, mount)
-            planar, tilt = (x, y, yaw_of(turn)), tilt_of(turn)
+            body = read_pose_3d(pose).compose(read_transform_3d(mount))
+            planar, z, tilt = body.planar("the robot"), float(body.position[2]), body.tilt
         return RobotPose(*planar, stamp, z, stddev, tilt)

@@ -11,7 +11,6 @@ from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
-from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import LaserScan, PointCloud2
 
 from ..core.errors import InputError
@@ -20,7 +19,7 @@ from ..core.schema import setting
 from ..sensors.cloud import place_cloud
 from ..sensors.laser import place_scan, sweep_times
 from ..sensors.mounting import Mounting, SensorSettings
-from .messages import frame_of, seconds, unit_quaternion
+from .messages import frame_of, read_transform_3d, seconds
 from .poses import PoseSource
 
 RETRY_PERIOD = 0.02  # s of wall time, while a scan waits for its pose
@@ -153,8 +152,8 @@ class ScanSource:
         except InputError as error:
             other_way = ", or set laser_mounting to parameters" * is_laser
             raise InputError(f"{error}; publish it{other_way}") from error
-        at, turn = transform.translation, Rotation.from_quat(unit_quaternion(transform.rotation))
-        return Mounting(np.array([at.x, at.y, at.z]), turn.as_matrix())
+        sensor = read_transform_3d(transform)
+        return Mounting(sensor.position, sensor.rotation.as_matrix())
 
 
 def topic_names(topics: str) -> list[str]:

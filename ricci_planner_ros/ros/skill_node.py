@@ -14,18 +14,18 @@ from rclpy.action import ActionServer, CancelResponse
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
-from scipy.spatial.transform import Rotation
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ..core.errors import InputError, RicciError, Suspended
 from ..core.schema import Checked, setting
+from ..sensors.spatial import Pose3D
 from ..skills import Skill, SkillSettings
 from ..skills.points import resampled
 from .distros import goals_of, set_error
 from .error_codes import code_of
 from .inbox import Inbox
-from .messages import LATCHED, frame_of, seconds, unit_quaternion
+from .messages import LATCHED, frame_of, read_pose_3d, read_transform_3d, seconds, xyz_of
 from .parameters import Parameters
 from .running import run
 from .transforms import TransformError, Transforms, tf2_installed
@@ -120,7 +120,7 @@ class SkillNode(Node):
             sphere for marker, _ in self._markers.values() for sphere in self._spheres(marker)
         ]
         start = self._placed(request.start, "the start") if request.use_start else self._tool()
-        motion = self._skill.plan(start, self._placed(goal, "the goal"), spheres)
+        motion = self._skill.plan(_row(start), _row(self._placed(goal, "the goal")), spheres)
         assert motion.orientations is not None
         header = Header(stamp=self.get_clock().now().to_msg(), frame_id=self._frame)
         poses = (
@@ -136,43 +136,32 @@ class SkillNode(Node):
         try:
             if marker.type not in (Marker.SPHERE, Marker.SPHERE_LIST):
                 raise InputError("it is not a SPHERE or a SPHERE_LIST")
-            size, pose = _xyz(marker.scale), self._placed(marker, "it")
+            size, pose = xyz_of(marker.scale), self._placed(marker, "it")
             if not (np.isfinite(size).all() and min(size) >= 0 and max(size) > 0):
                 raise InputError(f"its scale is {size}")
         except InputError as error:
             raise Suspended(f"marker {marker.ns}/{marker.id} cannot be obeyed: {error}") from error
         offsets = marker.points if marker.type == Marker.SPHERE_LIST else [Point()]
-        turn = Rotation.from_quat(pose[3:])
-        return [(pose[:3] + turn.apply(_xyz(offset)), max(size) / 2) for offset in offsets]
+        return [(pose.position + pose.rotation.apply(xyz_of(at)), max(size) / 2) for at in offsets]
 
-    def _placed(self, stamped: PoseStamped | Marker, what: str) -> np.ndarray:
+    def _placed(self, stamped: PoseStamped | Marker, what: str) -> Pose3D:
         """In the skill's frame, by the latest transform."""
-        position, turn = (
-            _xyz(stamped.pose.position),
-            unit_quaternion(stamped.pose.orientation, what),
-        )
-        if (frame := frame_of(stamped.header)) == self._frame:
-            return np.append(position, turn)
-        origin, axes = self._lookup(frame)
-        return np.append(origin + axes.apply(position), (axes * Rotation.from_quat(turn)).as_quat())
+        pose, frame = read_pose_3d(stamped.pose, what), frame_of(stamped.header)
+        return pose if frame == self._frame else self._lookup(frame).compose(pose)
 
-    def _tool(self) -> np.ndarray:
+    def _tool(self) -> Pose3D:
         if not self._sources.tool_frame:
             raise TransformError("give a start with use_start, or set the parameter tool_frame")
-        origin, axes = self._lookup(self._sources.tool_frame)
-        return np.append(origin, axes.as_quat())
+        return self._lookup(self._sources.tool_frame)
 
-    def _lookup(self, frame: str) -> tuple[np.ndarray, Rotation]:
+    def _lookup(self, frame: str) -> Pose3D:
         if not self._transforms:
             raise TransformError(f"no transform from '{frame}' to '{self._frame}' without tf2_ros")
         found = self._transforms.lookup(self._frame, frame)
         age = self._now() - (seconds(found.header.stamp) or math.inf)  # A static one has no time.
         if age > self._sources.pose_timeout:
             raise TransformError(f"the transform of '{frame}' is stale: {age:.2f} s old")
-        moved = found.transform
-        return np.array(_xyz(moved.translation)), Rotation.from_quat(
-            unit_quaternion(moved.rotation)
-        )
+        return read_transform_3d(found.transform)
 
     def _drawing(self) -> MarkerArray:
         markers = []
@@ -185,8 +174,9 @@ class SkillNode(Node):
         return MarkerArray(markers=markers)
 
 
-def _xyz(vector: Any) -> list[float]:
-    return [vector.x, vector.y, vector.z]
+def _row(pose: Pose3D) -> np.ndarray:
+    """The position, and then the quaternion's x, y, z and w."""
+    return np.append(pose.position, pose.rotation.as_quat())
 
 
 def _point(position: np.ndarray) -> Point:

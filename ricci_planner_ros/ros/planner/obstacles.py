@@ -4,24 +4,21 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 from nav2_msgs.msg import CostmapFilterInfo
 from nav_msgs.msg import OccupancyGrid
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ...core.errors import InputError
-from ...core.geometry import from_xy, pair, to_xy
 from ...core.recording.recorder import CLOCK_RESET
 from ...core.shapes import Disc, Mask, Polygon
 from ..messages import LATCHED, seconds
 from ..scans import topic_names
 from .context import Context
-from .placing import mask_of, place
+from .placing import mask_of, shadow_of
 from .settings import SourceSettings
 
 KEEP_OUT = 100  # Nav2 reads lower values of a mask as preferences
 KEEPOUT_FILTER = 0  # its type in a CostmapFilterInfo
-UNIT_SQUARE = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j]) / 2
 MASK = "the keep-out mask"
 
 
@@ -68,7 +65,7 @@ class ObstacleInput:
             else:
                 self._deadlines[key] = self._now + (seconds(marker.lifetime) or math.inf)
                 self._markers[key] = marker
-                self._place(_name(key), partial(self._shape, marker, _name(key)))
+                self._place(_name(key), partial(shadow_of, self._context.poses, marker))
 
     def _take_filter_info(self, info: CostmapFilterInfo) -> None:
         if info.type != KEEPOUT_FILTER:
@@ -81,7 +78,7 @@ class ObstacleInput:
 
     def _obey_mask(self, topic: str, name: str) -> None:
         def keep_out(grid: OccupancyGrid) -> None:
-            self._place(name, partial(mask_of, self._context.poses, grid, KEEP_OUT, name))
+            self._place(name, partial(mask_of, self._context.poses, grid, KEEP_OUT))
 
         topic = self._context.node.resolve_topic_name(topic)
         if topic not in self._mask_topics:
@@ -100,21 +97,6 @@ class ObstacleInput:
     def _settle(self, name: str) -> None:
         self._unplaced.pop(name, None)
         self._context.suspend(name, "")
-
-    def _shape(self, marker: Marker, name: str) -> Disc | Polygon:
-        def placed(points: np.ndarray) -> np.ndarray:
-            return place(self._context.poses, marker.header, points, name, marker.pose)
-
-        size = marker.scale
-        if marker.type in (Marker.CYLINDER, Marker.SPHERE):
-            return Disc(pair(placed(np.zeros(1))[0]), max(size.x, size.y) / 2)
-        if marker.type == Marker.CUBE:
-            return Polygon(
-                to_xy(placed(UNIT_SQUARE.real * size.x + 1j * UNIT_SQUARE.imag * size.y))
-            )
-        if marker.type == Marker.LINE_STRIP:
-            return Polygon(to_xy(placed(from_xy([(p.x, p.y) for p in marker.points], name))))
-        raise InputError("it is not a CYLINDER, SPHERE, CUBE or LINE_STRIP")
 
     def _remove(self, keys: list[tuple[str, int]]) -> None:
         for key in keys:

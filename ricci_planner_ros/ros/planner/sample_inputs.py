@@ -10,7 +10,7 @@ from map_msgs.msg import OccupancyGridUpdate
 from nav_msgs.msg import OccupancyGrid
 
 from ...core.errors import InputError
-from ...core.geometry import from_xy, to_xy
+from ...core.geometry import to_xy
 from ...core.memory.ingest import ingest_map
 from ...core.shapes import Mask
 from ..messages import LATCHED, frame_of
@@ -40,8 +40,8 @@ class SampleInputs:
 
     def _take_samples(self, message: PoseArray) -> None:
         try:
-            xy = from_xy([(p.position.x, p.position.y) for p in message.poses], "samples")
-            points = place(self._context.poses, message.header, xy, "the samples")
+            positions = (pose.position for pose in message.poses)
+            points = place(self._context.poses, message.header, positions, "the samples")
         except InputError as error:
             self._context.log.warning(f"Ignored: {error}")
             return

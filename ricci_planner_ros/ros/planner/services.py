@@ -12,12 +12,11 @@ from rclpy.node import Node
 from std_srvs.srv import SetBool, Trigger
 
 from ...core.errors import InputError
-from ...core.geometry import arc_lengths, from_xy, to_xy
+from ...core.geometry import arc_lengths, to_xy
 from ...core.poses import wrapped
 from ..distros import lookahead_of, set_handled
-from ..messages import read_path
 from .context import public_name
-from .placing import motion_from, place
+from .placing import headings_of, place
 from .session import Session
 from .settings import RoleSettings
 
@@ -103,14 +102,13 @@ class Services:
 def _invalid(session: Session, request: Any) -> list[int]:
     """The invalid poses from the one nearest the robot onwards, or of all if it is not located."""
     context, planner = session.context, session.context.planner
-    rows = [(p.pose.position.x, p.pose.position.y) for p in request.path.poses]
-    path = place(context.poses, request.path.header, from_xy(rows, "the path"), "the path")
+    points = (stamped.pose.position for stamped in request.path.poses)
+    path = place(context.poses, request.path.header, points, "the path")
     poses, robot = to_xy(path), context.poses.latest()
     here = context.aligned(robot) if robot else (np.inf, 0.0, 0.0)
     from_robot = np.abs(path - complex(*here[:2]))
     if planner.settings.heading_matters:
-        turn = np.angle(motion_from(context.poses, request.path.header, "the path").turn)
-        poses = np.column_stack([poses, read_path(request.path)[:, 2] + turn])
+        poses = np.column_stack([poses, headings_of(context.poses, request.path)])
         from_robot += planner.settings.robot_radius * np.abs(wrapped(poses[:, 2] - here[2]))
     first = int(from_robot.argmin())
     ahead = poses[first:][arc_lengths(path[first:]) <= lookahead_of(request)]

@@ -8,7 +8,7 @@ from geometry_msgs.msg import Point, Pose, Quaternion
 from ...core import errors
 from ...core.shapes import Mask
 from ..error_codes import NO_VALID_PATH
-from ..messages import Pose2D, read_pose
+from ..messages import Pose2D, read_pose_3d
 from ..planner.routes import plan_route, refusal
 from ..planner.session import Session
 from .link import KNOWN, LETHAL, Frame, Kind, Link
@@ -88,4 +88,5 @@ class PluginServer:
 
 def _pose_of(x: float, y: float, z: float, *turn: float) -> Pose2D:
     orientation = Quaternion(**dict(zip("xyzw", turn, strict=True)))
-    return read_pose(Pose(position=Point(x=x, y=y, z=z), orientation=orientation))
+    pose = Pose(position=Point(x=x, y=y, z=z), orientation=orientation)
+    return read_pose_3d(pose).planar("the pose")
