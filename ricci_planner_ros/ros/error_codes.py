@@ -1,4 +1,4 @@
-"""Nav2's code for each kind of refusal."""
+"""Nav2's code and the reason for each kind of refusal."""
 
 from ..core import errors
 from .transforms import TransformError
@@ -28,3 +28,8 @@ CODES: tuple[tuple[type[Exception], int], ...] = (
 
 def code_of(error: Exception) -> int:
     return next(code for kind, code in CODES if isinstance(error, kind))
+
+
+def reason_of(error: Exception) -> str:
+    """The message of an expected failure. A fault, which may have none, gives its type too."""
+    return str(error) if isinstance(error, errors.RicciError | OSError) else repr(error)

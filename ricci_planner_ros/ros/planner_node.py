@@ -13,6 +13,7 @@ from rclpy.parameter import Parameter
 from ..core.errors import RicciError
 from ..core.settings import Settings
 from ..core.trust import TrustSettings
+from .error_codes import reason_of
 from .parameters import Parameters
 from .planner.actions import PlanningAction
 from .planner.heartbeat import Heartbeat
@@ -63,7 +64,7 @@ class PlannerNode(LifecycleNode):
         try:
             self._session = Session(self, self._settings)
         except Exception as error:  # rclpy would swallow it without a word.
-            self._failure = str(error) if isinstance(error, RicciError | OSError) else repr(error)
+            self._failure = reason_of(error)
             self.get_logger().error(f"Cannot configure: {self._failure}")
             return FAILURE
         self._settings.fix("robot_radius", "footprint", SourceSettings, PoseSettings, LaserSettings)
@@ -132,8 +133,7 @@ class PlannerNode(LifecycleNode):
         if not (session := self._session):
             return
         if isinstance(settings, Settings):
-            changes = vars(self._role.planning(settings))
-            session.context.worker.post(lambda: session.context.planner.configure(**changes))
+            session.retune(self._role.planning(settings))
         elif isinstance(settings, OperationSettings):
             session.context.operation = settings
         elif isinstance(settings, TrustSettings):

@@ -41,7 +41,7 @@ class PluginNode(PlannerNode):
         context.paused = handover.get("paused", False)
         if markers := handover.get("markers"):
             array = deserialize_message(bytes.fromhex(markers), MarkerArray)
-            context.worker.post(lambda: self.session.obstacles.take(array))
+            context.post_rule(lambda: self.session.obstacles.take(array), "an inherited marker")
         self._handed_over, self._wanted_active = json.dumps(handover).encode(), False
         self._lifecycle = self.create_guard_condition(self._follow_lifecycle)
         steady = Clock(clock_type=ClockType.STEADY_TIME)

@@ -1,8 +1,10 @@
 """What the parts of a configured planner node share."""
 
 import time
+import traceback
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -12,10 +14,12 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from std_msgs.msg import Header
 
+from ...core.errors import RicciError
 from ...core.geometry import Rigid, from_xy
 from ...core.planner import Planner
 from ...core.recording.recorder import Recorder
 from ...core.trust import TrustSettings
+from ..error_codes import reason_of
 from ..inbox import NeverWakes
 from ..messages import Pose2D
 from ..parameters import Parameters
@@ -74,7 +78,7 @@ class Context:
     def subscribe_latest(
         self, kind: type, topic: str, job: Callable[[Any], None], qos: Any
     ) -> None:
-        """For the worker, where each message replaces the last."""
+        """Run `job` on the worker with the newest message, skipping any that it has replaced."""
         newest: deque[Any] = deque(maxlen=1)
 
         def run() -> None:
@@ -83,19 +87,35 @@ class Context:
 
         def receive(message: Any) -> None:
             newest.append(message)
-            self._post_or_stop(run, topic)
+            self.post_rule(run, f"a message on {topic}")
 
         self.subscribe(kind, topic, receive, qos)
 
     def subscribe_queued(
         self, kind: type, topic: str, job: Callable[[Any], None], qos: Any
     ) -> None:
-        """For the worker, where no message may be lost."""
-        self.subscribe(kind, topic, lambda m: self._post_or_stop(partial(job, m), topic), qos)
+        """Run `job` on the worker with every message, in order."""
+        what = f"a message on {topic}"
+        self.subscribe(kind, topic, lambda m: self.post_rule(partial(job, m), what), qos)
 
-    def _post_or_stop(self, job: Callable[[], None], topic: str) -> None:
-        if not self.worker.post(job):
-            self.suspend("lost", f"messages on {topic} were lost to overload; restart the node")
+    def post_rule(self, job: Callable[[], object], what: str) -> None:
+        """Give the worker a job that applies a rule. If the job is lost, or raises an error that
+        it does not handle, nothing can tell which rules hold, and planning stops for good."""
+        if not self.worker.post(_Rule(self, job, what)):
+            self.suspend("lost", f"restart the node: {what} was lost to overload")
+
+    @contextmanager
+    def suspend_on_failure(self, subject: str, consequence: str) -> Iterator[None]:
+        """Any error in the block ends it, and suspends planning with `consequence` and the cause.
+
+        Success lifts nothing: that is for the caller, who knows whether the rule is whole again.
+        """
+        try:
+            yield
+        except Exception as error:
+            if not isinstance(error, RicciError) and subject not in self.planner.suspensions:
+                self.log.error(traceback.format_exc())
+            self.suspend(subject, f"{consequence}: {reason_of(error)}")
 
     def suspend(self, subject: str, reason: str) -> None:
         """Refuse every plan, until `reason` is empty."""
@@ -137,6 +157,19 @@ class Context:
         self.worker.stop()
         for undo in reversed(self._undo):
             undo()
+
+
+@dataclass(frozen=True)
+class _Rule:
+    """Two of these with the same job are equal, so the worker queues a repeated job only once."""
+
+    context: Context
+    job: Callable[[], object]
+    what: str
+
+    def __call__(self) -> None:
+        with self.context.suspend_on_failure("lost", f"restart the node: {self.what} was lost"):
+            self.job()
 
 
 def public_name(role: RoleSettings, name: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core import errors
 from ...core.plan import Plan
-from ..error_codes import UNKNOWN, code_of
+from ..error_codes import UNKNOWN, code_of, reason_of
 from ..messages import Pose2D
 from .session import Session
 
@@ -43,7 +43,7 @@ def refusal(session: Session, error: Exception, began: float) -> tuple[int, str]
     is_gap = (
         isinstance(error, errors.StartUnknown | errors.GoalUnknown) or type(error) is errors.NoRoute
     )
-    message = str(error)
+    message = reason_of(error)
     if is_gap and not session.context.operation.return_unproven_paths:
         message += " (Nav2 is given an unproven path only with return_unproven_paths as well)"
     session.context.note_planning(began, message)

@@ -24,7 +24,9 @@ from ..messages import to_status
 from ..parameters import Parameters
 from .context import Context
 from .goal_pose import GoalPoseServer
-from .obstacles import ObstacleInput
+from .keepouts import KeepoutInput
+from .map_input import MapInput
+from .obstacles import NamedObstacles, ObstacleInput
 from .robot_inputs import RobotInputs
 from .sample_inputs import SampleInputs
 from .settings import RoleSettings, SourceSettings
@@ -46,8 +48,11 @@ class Session:
             self.storage = Storage(context, parameters.get(SourceSettings), self._locks)
             self.inputs = RobotInputs(context, parameters)
             SampleInputs(context, parameters.get(SourceSettings))
+            MapInput(context, parameters.get(SourceSettings))
             self.visualization = Visualization(context)
-            self.obstacles = ObstacleInput(context, parameters.get(SourceSettings))
+            named = NamedObstacles(context)
+            self.obstacles = ObstacleInput(context, named)
+            KeepoutInput(context, parameters.get(SourceSettings), named)
             drives = context.role.use_goal_pose
             self._goal_pose = GoalPoseServer(context, self.visualization) if drives else None
         except Exception:
@@ -74,7 +79,7 @@ class Session:
         planner, worker = self.context.planner, self.context.worker
         self._planned_at = time.monotonic()
         deadline = self._planned_at + planner.settings.max_planning_time
-        self.obstacles.expire()
+        self.obstacles.update()
         self.inputs.check()
         while True:
             try:
@@ -96,6 +101,13 @@ class Session:
                     ) from refusal
                 worker.do_background_step()
 
+    def retune(self, settings: Settings) -> None:
+        """Change the planner's settings, from any thread."""
+        context = self.context
+        context.post_rule(
+            lambda: context.planner.configure(**vars(settings)), "a change of parameters"
+        )
+
     def cancel_goal(self, reason: str) -> str:
         cancelled = self._goal_pose and self._goal_pose.cancel(reason)
         return "cancelled" if cancelled else "there was no goal to cancel"
@@ -108,7 +120,7 @@ class Session:
 
     def _upkeep(self) -> None:
         context, samples = self.context, self.context.planner.model.samples
-        self.obstacles.expire()
+        self.obstacles.update()
         self.inputs.check()
         if time.monotonic() - self._planned_at > STEADY_REQUESTS:
             context.planner.refresh()

@@ -16,6 +16,7 @@ from ...formats.learn import learn_file
 from ...formats.memory_backups import MemoryFile, sole_writer
 from ...formats.options import ReadOptions
 from .context import Context
+from .map_input import MAP, MAP_FAILURE
 from .settings import SourceSettings
 
 
@@ -88,7 +89,8 @@ class Storage:
         before = self._planner.sample_count
         backup = self._file.back_up(self._planner.memory())
         change()
-        self._context.recorder.live_map.reapply()
+        with self._context.suspend_on_failure(MAP, MAP_FAILURE):
+            self._context.recorder.live_map.reapply()
         if self._has_news:
             self._start_saving().exception()
         return f"{self._planner.sample_count} of {before} samples remain; the backup is {backup}"

@@ -29,7 +29,7 @@ class PluginServer:
 
     def take_costmap(self, frame: Frame) -> None:
         self._costmap = frame
-        self._context.worker.post(self._use_costmap)
+        self._context.post_rule(self._use_costmap, COSTMAP)
 
     def take_request(self, frame: Frame) -> None:
         self._request = frame
@@ -37,18 +37,16 @@ class PluginServer:
             self._context.worker.post(lambda: self._answer(frame))
 
     def _use_costmap(self) -> None:
-        assert self._costmap is not None
-        x, y, resolution, columns, rows = self._costmap.numbers.tolist()
-        cells = np.frombuffer(self._costmap.data, np.uint8).reshape(int(rows), int(columns))
-        try:
+        frame = self._costmap  # The link's thread may replace it at any moment.
+        assert frame is not None
+        with self._context.suspend_on_failure(COSTMAP, f"{COSTMAP} cannot be obeyed"):
+            x, y, resolution, columns, rows = frame.numbers.tolist()
+            cells = np.frombuffer(frame.data, np.uint8).reshape(int(rows), int(columns))
             self._planner.set_obstacle(COSTMAP, Mask(cells >= LETHAL, resolution, (x, y)))
             # Lethal cells that were seen stay floor, so that a passer-by changes only obstacles.
             self._planner.borrow_floor(Mask(cells & KNOWN > 0, resolution, (x, y)))
-        except errors.InputError as error:
-            self._context.suspend(COSTMAP, f"{COSTMAP} cannot be obeyed: {error}")
-        else:
-            self._context.suspend(COSTMAP, "")
             self._planner.refresh()
+            self._context.suspend(COSTMAP, "")
 
     def _answer(self, request: Frame) -> None:
         began, at_robot = time.monotonic(), bool(request.numbers[0])
