@@ -32,10 +32,11 @@ class PlannerNode(LifecycleNode):
     """Its actions and services last as long as it does; all else, while it is configured."""
 
     def __init__(self, overrides: list[Parameter] | None = None, serves: bool = True) -> None:
-        """Unless it `serves`, Nav2's actions, services and bond are left to planner_server."""
+        """Unless it `serves`, it runs under planner_server, which has Nav2's actions, services
+        and bond, and gives it a costmap."""
         super().__init__("ricci_planner", parameter_overrides=overrides)
         self._session: Session | None = None
-        self._failure = ""
+        self._failure, self._has_costmap = "", not serves
         self._settings = Parameters(self, *GROUPS, on_change=self._retune)
         self._role = role = self._settings.get(RoleSettings)
         self._fix_role()
@@ -62,7 +63,7 @@ class PlannerNode(LifecycleNode):
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
         try:
-            self._session = Session(self, self._settings)
+            self._session = Session(self, self._settings, self._has_costmap)
         except Exception as error:  # rclpy would swallow it without a word.
             self._failure = reason_of(error)
             self.get_logger().error(f"Cannot configure: {self._failure}")

@@ -19,6 +19,7 @@ from ..core.schema import setting
 from ..sensors.cloud import place_cloud
 from ..sensors.laser import place_scan, sweep_times
 from ..sensors.mounting import Mounting, SensorSettings
+from .error_codes import reason_of
 from .messages import frame_of, read_transform_3d, seconds
 from .poses import PoseSource
 
@@ -42,7 +43,8 @@ class LaserSettings(SensorSettings):
 
 
 class ScanSource:
-    """Calls `on_scan` from the executor with each usable message of some topics.
+    """Calls `on_scan` from the executor with each usable message of some topics, and `on_drop`
+    with the sensor's name and the reason for each of the others.
 
     `unheard` holds the laser topics that have had no message, and `lasers` every sensor that has
     been heard on them, usable or not. `problem` says why the last message was dropped, and
@@ -57,12 +59,14 @@ class ScanSource:
         on_scan: Callable[[Scan], None],
         lasers: bool = True,
         cloud_topics: str = "",
+        on_drop: Callable[[str, str], None] = lambda sensor, reason: None,
     ) -> None:
         self._node, self._settings, self._poses, self._on_scan = node, settings, poses, on_scan
+        self._on_drop = on_drop
         self.problem = self.conflict = ""
         self.lasers: set[str] = set()
         self._frames: set[str] = set()  # of the lasers that the parameters have placed
-        self._waiting: deque[tuple[str, Any, float]] = deque(maxlen=MOST_WAITING)
+        self._waiting: deque[tuple[str, Any, float]] = deque()
         topics = {
             **dict.fromkeys(topic_names(settings.scan_topics if lasers else ""), LaserScan),
             **dict.fromkeys(topic_names(cloud_topics), PointCloud2),
@@ -94,6 +98,10 @@ class ScanSource:
         sensor = f"{frame_of(message.header)} on {topic}"
         if isinstance(message, LaserScan):
             self.lasers.add(sensor)
+        if len(self._waiting) >= MOST_WAITING:
+            self._drop(
+                self._waiting.popleft()[0], "too many scans are waiting for the robot's pose"
+            )
         self._waiting.append((sensor, message, self._poses.now()))
         self._deliver()
 
@@ -107,11 +115,15 @@ class ScanSource:
                     return
                 self.problem = ""
                 self._on_scan(replace(scan, sensor=sensor))
-            except InputError as error:
-                self.problem = str(error)
-                self._node.get_logger().warning(f"Scan dropped: {error}", throttle_duration_sec=5.0)
+            except Exception as error:  # A fault in one message must not end the executor.
+                self._drop(sensor, reason_of(error))
             self._waiting.popleft()
         self._retry.cancel()
+
+    def _drop(self, sensor: str, reason: str) -> None:
+        self.problem = reason
+        self._node.get_logger().warning(f"Scan dropped: {reason}", throttle_duration_sec=5.0)
+        self._on_drop(sensor, reason)
 
     def _place(self, message: Any, arrived: float) -> Scan | None:
         """None if the pose may yet come."""
@@ -120,11 +132,13 @@ class ScanSource:
         mounting = self._mounting(frame_of(message.header), is_laser)
         poses = [pose for pose in map(self._poses.at, times.tolist()) if pose]
         if len(poses) < len(times):
-            patience = self._poses.settings.transform_tolerance + np.ptp(times)
+            limits = self._poses.settings
+            patience = limits.transform_tolerance + np.ptp(times)
             if abs(self._poses.now() - arrived) < patience:
                 return None
             resting = self._poses.latest() if self._poses.may_be_silent else None
-            if resting is None:
+            # A silent localiser's last pose holds from then on, but not for a much older scan.
+            if resting is None or resting.time - stamp > patience + limits.pose_timeout:
                 raise InputError(f"the robot's pose at the scan's time, {stamp:.3f} s, is unknown")
             poses = [resting] * len(times)
         bodies = np.array([(*pose.planar, pose.tilt) for pose in poses])
@@ -150,10 +164,15 @@ class ScanSource:
         try:
             transform = self._poses.lookup(base, frame).transform
         except InputError as error:
-            other_way = ", or set laser_mounting to parameters" * is_laser
+            other_way = ", or set laser_mounting to parameters" if is_laser else ""
             raise InputError(f"{error}; publish it{other_way}") from error
         sensor = read_transform_3d(transform)
         return Mounting(sensor.position, sensor.rotation.as_matrix())
+
+
+def topic_of(sensor: str) -> str:
+    """The topic in the name that a `ScanSource` gives a sensor."""
+    return sensor.rpartition(" on ")[2]
 
 
 def topic_names(topics: str) -> list[str]:

@@ -17,6 +17,7 @@ from planner_client import stamped
 from plugin_host import Host, circle, compile_driver, is_running, open_floor
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.parameter import Parameter
+from sensor_msgs.msg import LaserScan
 from std_srvs.srv import SetBool
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -121,6 +122,17 @@ def test_a_taught_route_is_planned_far_beyond_a_rolling_window(graph, start):
     host.costmap(open_floor(), origin=(26, 0))
     code, poses, _ = host.ask((32, 3), (2, 2))
     assert code == 0 and np.abs(poses[poses[:, 0] < 25, 1] - 2).max() < 0.05
+
+
+def test_the_costmap_stands_in_for_a_laser_whose_scans_are_dropped(graph, start):
+    host = start(dropped_scan_patience=0.1)
+    host.costmap(open_floor())
+    activate(graph, host)
+    scans = graph.publisher(LaserScan, "scan")
+    graph.node.create_timer(0.02, lambda: scans.publish(LaserScan()))
+    reports = graph.record(DiagnosticArray, "/diagnostics")
+    graph.until(lambda: sum("Scans are dropped" in r.status[0].message for r in reports) > 1)
+    assert host.ask(WEST, EAST)[0] == 0
 
 
 def test_a_cancelled_request_is_dropped_and_never_answers_the_next(start):

@@ -1,6 +1,7 @@
 """Learn from the robot's motion and its laser, and hear its localiser correct itself."""
 
 import math
+import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -11,12 +12,14 @@ from nav_msgs.msg import Path
 
 from ...core.errors import InputError
 from ...core.scan import Scan
+from ...sensors.outages import Outage, Outages
 from ...sensors.poses import LOCALISER_TOPICS, Storeys, position_stddev
+from ..error_codes import reason_of
 from ..messages import frame_of, read_path, read_pose, seconds
 from ..parameters import Parameters
 from ..pose_topic import PoseTopic
 from ..poses import RobotPose
-from ..scans import LaserSettings, ScanSource
+from ..scans import LaserSettings, ScanSource, topic_of
 from .context import Context
 from .settings import SourceSettings
 
@@ -28,12 +31,14 @@ ODOMETRY_FRAME = "odom"
 class RobotInputs:
     """The executor queues poses and scans in order, and the worker hands them to the recorder."""
 
-    def __init__(self, context: Context, parameters: Parameters) -> None:
+    def __init__(self, context: Context, parameters: Parameters, has_costmap: bool) -> None:
+        """If the planner `has_costmap`, that costmap's sensors stand in for any that are blind."""
         self._context, self._planner, self._recorder = context, context.planner, context.recorder
         self._storeys, self._sources = Storeys(), parameters.get(SourceSettings)
         self._stddev = 0.0  # m, localisation's last word on itself
         self._queue: deque[Callable[[], object]] = deque(maxlen=MOST_QUEUED)
         self._scans: dict[str, deque[tuple[Scan, bool]]] = {}
+        self._outages, self._has_costmap = Outages(), has_costmap
         self._trajectory: Path | None = None
         self._woke_up = not self._planner.sample_count  # An empty memory cannot be the wrong one.
 
@@ -48,7 +53,7 @@ class RobotInputs:
         self._needs_localiser = uses_tf and not (self._woke_up or self._sources.odometry_is_global)
         self._sensors = ScanSource(
             context.node, parameters.get(LaserSettings), context.poses, self._take_scan,
-            self._sources.use_scan, self._sources.cloud_topics,
+            self._sources.use_scan, self._sources.cloud_topics, self._take_drop,
         )  # fmt: skip
         context.on_close(self._sensors.destroy)
         for localiser in self._localisers:
@@ -68,17 +73,26 @@ class RobotInputs:
         if sensors.conflict and "lasers" not in self._planner.suspensions:
             self._recorder.take_back()
             context.suspend("lasers", sensors.conflict)
-        context.warn("scans", sensors.problem and f"Scans are dropped: {sensors.problem}.")
+        self._check_outages()
         if self._needs_localiser:
-            context.suspend("odometry", self._is_only_odometry() * (
+            reason = (
                 f"'{self._planner.frame}' is fixed to {ODOMETRY_FRAME}, which drifts and starts "
                 "somewhere else on every run, so the memory may not fit; run a localiser, or set "
                 "odometry_is_global"
-            ))  # fmt: skip
+            )
+            context.suspend("odometry", reason if self._is_only_odometry() else "")
 
     def close(self) -> None:
         """Call once the worker has stopped."""
         self._recorder.interrupt()
+
+    def _check_outages(self) -> None:
+        context, outages = self._context, self._outages
+        patience = math.inf if self._has_costmap else context.operation.dropped_scan_patience
+        blind = outages.blind(time.monotonic(), patience, self._planner.settings.hit_lifetime)
+        others = {name: outage for name, outage in outages.by_sensor.items() if name not in blind}
+        context.suspend("blind", f"every scan is dropped {_described(blind)}" if blind else "")
+        context.warn("scans", f"Scans are dropped {_described(others)}." if others else "")
 
     def _is_only_odometry(self) -> bool:
         try:
@@ -118,14 +132,21 @@ class RobotInputs:
         )
 
     def _take_scan(self, scan: Scan) -> None:
-        if self._context.active:
-            self._context.poses.report()  # The poses that led here must come first.
-            waiting = self._scans.setdefault(scan.sensor, deque(maxlen=WAITING_SCANS))
-            misplaced = self._context.paused or "storey" in self._planner.suspensions
-            # The last word of a silent localiser places obstacles well enough, but proves nothing.
-            misplaced |= self._context.poses.at(scan.time) is None
-            waiting.append((scan, self._woke_up and not misplaced))
-            self._enqueue(partial(self._learn_scan, waiting, scan.time))
+        now = time.monotonic()
+        if not self._context.active:
+            self._enqueue(partial(self._outages.used, scan.sensor, topic_of(scan.sensor), now))
+            return
+        self._context.poses.report()  # The poses that led here must come first.
+        waiting = self._scans.setdefault(scan.sensor, deque(maxlen=WAITING_SCANS))
+        misplaced = self._context.paused or "storey" in self._planner.suspensions
+        # The last word of a silent localiser places obstacles well enough, but proves nothing.
+        misplaced |= self._context.poses.at(scan.time) is None
+        waiting.append((scan, self._woke_up and not misplaced))
+        self._enqueue(partial(self._learn_scan, waiting, scan.time, now))
+
+    def _take_drop(self, sensor: str, reason: str) -> None:
+        now = time.monotonic()
+        self._enqueue(partial(self._outages.dropped, sensor, topic_of(sensor), now, reason))
 
     def _take_initial_pose(self, message: PoseWithCovarianceStamped) -> None:
         def tell() -> None:
@@ -153,10 +174,16 @@ class RobotInputs:
         self._recorder.flush()
         self.check()
 
-    def _learn_scan(self, waiting: deque[tuple[Scan, bool]], time: float) -> None:
+    def _learn_scan(self, waiting: deque[tuple[Scan, bool]], stamp: float, arrived: float) -> None:
         for scan, learn in list(waiting):
-            if scan.time == time and not self._sensors.conflict:
-                self._recorder.add_scan(scan, learn)
+            if scan.time == stamp and not self._sensors.conflict:
+                try:
+                    self._recorder.add_scan(scan, learn)
+                except Exception as error:  # Whatever the cause, its obstacles are not known.
+                    reason = reason_of(error)
+                    self._outages.dropped(scan.sensor, topic_of(scan.sensor), arrived, reason)
+                else:
+                    self._outages.used(scan.sensor, topic_of(scan.sensor), arrived)
 
     def _learn_trajectory(self) -> None:
         message, self._trajectory = self._trajectory, None
@@ -180,3 +207,7 @@ class RobotInputs:
                 f"The robot woke up {away:.2f} m off known ground. If this frame is not the one "
                 "that the memory was learned in, call forget_session and use another memory_file.",
             )
+
+
+def _described(outages: dict[str, Outage]) -> str:
+    return " and ".join(f"from {name} ({outage.reason})" for name, outage in outages.items())

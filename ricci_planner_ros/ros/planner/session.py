@@ -38,7 +38,8 @@ STEADY_REQUESTS = 1.5  # s apart; they keep the field fresh by themselves
 
 
 class Session:
-    def __init__(self, node: Node, parameters: Parameters) -> None:
+    def __init__(self, node: Node, parameters: Parameters, has_costmap: bool = False) -> None:
+        """`has_costmap` says that Nav2's costmap is obeyed too, as under the plugin."""
         warnings.simplefilter("ignore", MemoryFullWarning)  # `_upkeep` logs it instead.
         planner = Planner(**vars(parameters.get(RoleSettings).planning(parameters.get(Settings))))
         self.context = context = Context(node, parameters, planner)
@@ -46,7 +47,7 @@ class Session:
         self._planned_at = -math.inf  # s, monotonic
         try:
             self.storage = Storage(context, parameters.get(SourceSettings), self._locks)
-            self.inputs = RobotInputs(context, parameters)
+            self.inputs = RobotInputs(context, parameters, has_costmap)
             SampleInputs(context, parameters.get(SourceSettings))
             MapInput(context, parameters.get(SourceSettings))
             self.visualization = Visualization(context)

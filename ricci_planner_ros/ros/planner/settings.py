@@ -84,6 +84,12 @@ class OperationSettings(Checked):
     goal_patience: float = setting(
         45.0, "A goal_pose is given up after this long without headway.", "s", 0.1, 86_400.0
     )
+    dropped_scan_patience: float = setting(
+        2.0,
+        "Planning stops once every scan or cloud of one sensor has been dropped for this much "
+        "wall time.",
+        "s", 0.1, 86_400.0,
+    )  # fmt: skip
     return_unproven_paths: bool = setting(
         False,
         "With allow_unknown, let Nav2 have paths that may cross walls. A Path cannot say "
