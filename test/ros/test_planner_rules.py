@@ -240,9 +240,9 @@ def test_a_mask_that_a_filter_info_names_is_obeyed_unless_it_is_a_speed_zone(gra
     client = Client(graph, track=CORNER, keepout_info_topics="zones")
     infos = graph.publisher(CostmapFilterInfo, "zones", LATCHED)
     for kind, topic in ((1, "slow"), (0, "shut")):
+        assert is_open(client)
         infos.publish(CostmapFilterInfo(type=kind, filter_mask_topic=topic))
         masks = graph.publisher(OccupancyGrid, topic, LATCHED, listeners=1 - kind)
-        assert is_open(client)
         masks.publish(mask_in("map", 1.5, -0.25))
         client.diagnostics(fresh=2)
     client.refuses(*ENDS, code=208, says="keep-out mask on shut")
