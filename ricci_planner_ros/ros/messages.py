@@ -52,7 +52,7 @@ def yaw_of(orientation: Quaternion, what: str = "the pose") -> float:
 
 
 def tilt_of(orientation: Quaternion) -> float:
-    """Of the z axis from the vertical, in radians."""
+    """The angle between the z axis and straight up, in radians."""
     x, y, _, _ = unit_quaternion(orientation)
     return math.acos(max(1 - 2 * (x * x + y * y), -1.0))
 
@@ -62,7 +62,7 @@ def xyz_of(vector: Point | Vector3) -> tuple[float, float, float]:
 
 
 def read_pose(pose: Pose, what: str = "the pose") -> Pose2D:
-    """Raises InputError for a NaN, an infinity or a zero quaternion."""
+    """x, y and yaw. Raises InputError for a NaN, an infinity or a zero quaternion."""
     return *_finite(pose.position, what)[:2], yaw_of(pose.orientation, what)
 
 
@@ -111,7 +111,7 @@ def to_pose(x: float, y: float, yaw: float = 0.0) -> Pose:
 
 
 def to_path(poses: ArrayLike, header: Header) -> Path:
-    """From (n, 3) rows of x, y and yaw."""
+    """A Path from (n, 3) rows of x, y and yaw."""
     rows = np.asarray(poses, float).tolist()
     return Path(header=header, poses=[PoseStamped(header=header, pose=to_pose(*r)) for r in rows])
 

@@ -27,7 +27,7 @@ SERVERS = {  # in the order of activation
 
 
 class Nav2Stack:
-    """`parameters` is the file to launch it with."""
+    """Nav2's servers without its planner. `parameters` is the file to launch them with."""
 
     def __init__(self, parameters: Any) -> None:
         if not isinstance(parameters, dict) or _section(parameters, "bt_navigator") is None:
@@ -49,7 +49,9 @@ class Nav2Stack:
         """Commands pass through the smoother, and then the collision monitor if it runs."""
         if server == "velocity_smoother":
             return [("cmd_vel", "cmd_vel_nav"), ("cmd_vel_smoothed", self._smoothed)]
-        return [("cmd_vel", "cmd_vel_nav")] * (server in ("controller_server", "behavior_server"))
+        if server in ("controller_server", "behavior_server"):
+            return [("cmd_vel", "cmd_vel_nav")]
+        return []
 
     def _rehouse_filters(self) -> None:
         """The planner obeys keep-outs. Speed zones and the like move to the local costmap."""

@@ -29,7 +29,10 @@ SWITCH_INTERVAL = 0.001  # s that the worker may keep the executor from acknowle
 
 
 class PlannerNode(LifecycleNode):
-    """Its actions and services last as long as it does; all else, while it is configured."""
+    """The planner as a lifecycle node.
+
+    Its actions and services last as long as it does; all else, while it is configured.
+    """
 
     def __init__(self, overrides: list[Parameter] | None = None, serves: bool = True) -> None:
         """Unless it `serves`, it runs under planner_server, which has Nav2's actions, services
@@ -55,7 +58,7 @@ class PlannerNode(LifecycleNode):
             self.trigger_activate()
 
     def configure(self) -> Session:
-        """Raises RicciError, with the reason, if that fails."""
+        """Configure the node and return its session. Raises RicciError, with the reason, if not."""
         self.trigger_configure()
         if self._session is None:
             raise RicciError(self._failure)

@@ -25,7 +25,10 @@ SPARE_TIME = 10.0  # s beyond max_planning_time that the plugin waits, enough fo
 
 
 class PluginNode(PlannerNode):
-    """`handover` has the rules that a predecessor was given while it ran, which must still hold."""
+    """The planner node, taking its settings, costmap and requests from the plugin.
+
+    `handover` has the rules that a predecessor was given while it ran, which must still hold.
+    """
 
     def __init__(self, link: Link, setup: Frame, handover: dict[str, Any]) -> None:
         self._link, self._given = link, parameters_of(setup)
@@ -58,7 +61,7 @@ class PluginNode(PlannerNode):
             os.kill(os.getpid(), signal.SIGTERM)
 
     def _obey(self, frame: Frame) -> bool:
-        """Returns whether to carry on."""
+        """Act on a frame from the plugin, and return whether the node should keep running."""
         if frame.kind is Kind.COSTMAP:
             self._server.take_costmap(frame)
         elif frame.kind is Kind.REQUEST:

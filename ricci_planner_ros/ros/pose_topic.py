@@ -18,7 +18,10 @@ LOOK_PERIOD = 0.5  # s of wall time between looks at the publishers
 
 
 class PoseTopic:
-    """`is_latched` is true while a publisher like AMCL is there, which is silent at rest."""
+    """A subscription to poses that adapts to its publisher.
+
+    `is_latched` is true while a publisher like AMCL is there, which is silent at rest.
+    """
 
     def __init__(self, node: Node, kind: type, topic: str) -> None:
         self._node, self._kind, self.is_latched = node, kind, False
@@ -33,7 +36,10 @@ class PoseTopic:
         return self._inbox.take()
 
     def follow_publisher(self) -> None:
-        """Call from the executor, which must not be waiting on a subscription that goes."""
+        """Subscribe again if the publisher's type or durability has changed.
+
+        Call from the executor, which must not be waiting on a subscription that goes.
+        """
         if time.monotonic() - self._looked < LOOK_PERIOD:
             return
         self._looked = time.monotonic()

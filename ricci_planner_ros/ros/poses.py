@@ -156,7 +156,8 @@ class PoseSource:
         age, limit = self.now() - pose.time, self.settings.pose_timeout
         if age > limit and (to_drive or not self.may_be_silent):
             cause = f"; {self._problem}" if self._problem else ""
-            cause += "; a latched topic is too slow to drive by, so use tf" * self.may_be_silent
+            if self.may_be_silent:
+                cause += "; a latched topic is too slow to drive by, so use tf"
             raise TransformError(
                 f"the robot's pose is stale: {age:.2f} s old, with pose_timeout {limit:g} s{cause}"
             )
@@ -202,7 +203,10 @@ class PoseSource:
             return self._transforms.lookup(target, source, time)
 
     def to_global(self, message: PoseStamped, what: str = "the pose") -> Pose2D:
-        """Raises InputError for a broken pose, and TransformError for an unusable frame."""
+        """A stamped pose's x, y and heading in the global frame.
+
+        Raises InputError for a broken pose, and TransformError for an unusable frame.
+        """
         pose = read_pose_3d(message.pose, what)
         return self.frame_pose(message.header, what).compose(pose).planar(what)
 
@@ -229,7 +233,7 @@ class PoseSource:
     def report(self) -> None:
         """Pass the waiting poses to `on_pose` now. Call from the executor."""
         with self._lock:
-            if self._timer:  # Each wake of the executor is dear.
+            if self._timer:  # Each wake of the executor is costly.
                 self._timer.reset()
             self._receive()
             if self._inbox:

@@ -126,7 +126,7 @@ class ScanSource:
         self._on_drop(sensor, reason)
 
     def _place(self, message: Any, arrived: float) -> Scan | None:
-        """None if the pose may yet come."""
+        """The message in the global frame, or None while the pose at its time may yet come."""
         stamp, is_laser = seconds(message.header.stamp) or arrived, isinstance(message, LaserScan)
         times = sweep_times(message, stamp) if is_laser else np.array([stamp])
         mounting = self._mounting(frame_of(message.header), is_laser)

@@ -20,7 +20,10 @@ BASE = "base_link"
 
 @dataclass
 class SimulatedPoses:
-    """`odom` has the localiser's pose in the global frame, and `true_pose` the truth."""
+    """Publishes a simulated robot's poses.
+
+    `odom` has the localiser's pose in the global frame, and `true_pose` the truth.
+    """
 
     node: Node
     model: ErrorModel

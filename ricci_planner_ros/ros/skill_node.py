@@ -145,7 +145,7 @@ class SkillNode(Node):
         return [(pose.position + pose.rotation.apply(xyz_of(at)), max(size) / 2) for at in offsets]
 
     def _placed(self, stamped: PoseStamped | Marker, what: str) -> Pose3D:
-        """In the skill's frame, by the latest transform."""
+        """The pose in the skill's frame, by the latest transform."""
         pose, frame = read_pose_3d(stamped.pose, what), frame_of(stamped.header)
         return pose if frame == self._frame else self._lookup(frame).compose(pose)
 

@@ -17,7 +17,7 @@ BINS_A_TURN = 2 * round(np.pi / CLOUD_BIN) + 3
 def place_cloud(
     message: Any, mounting: Mounting, time: float, body: np.ndarray, settings: SensorSettings
 ) -> Cloud:
-    """`body` begins with the robot's x, y and yaw."""
+    """The message as a cloud in the global frame. `body` begins with the robot's x, y and yaw."""
     rays = _points_of(message) @ mounting.axes.T
     flat, heights = np.hypot(rays[:, 0], rays[:, 1]), rays[:, 2] + mounting.position[2]
     bearings = np.arctan2(rays[:, 1], rays[:, 0])

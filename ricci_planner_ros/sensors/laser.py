@@ -31,7 +31,9 @@ def place_scan(
     bodies: np.ndarray,
     settings: SensorSettings,
 ) -> Scan:
-    """`bodies` has the robot's x, y, yaw and tilt at each of `sweep_times`.
+    """The message as a scan in the global frame.
+
+    `bodies` has the robot's x, y, yaw and tilt at each of `sweep_times`.
 
     The result is what a laser at rest in the middle of the sweep would have seen.
     """

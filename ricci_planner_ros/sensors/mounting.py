@@ -32,14 +32,14 @@ class SensorSettings(Checked):
 
 @dataclass(frozen=True, eq=False)
 class Mounting:
-    """In the robot's frame."""
+    """A sensor's position and axes in the robot's frame."""
 
     position: np.ndarray  # x, y, z in m
     axes: np.ndarray  # (3, 3); its columns are the sensor's x, y and z
 
     @classmethod
     def level(cls, x: float, y: float, yaw: float, upside_down: bool = False) -> "Mounting":
-        turn = Rotation.from_euler("xz", [math.pi * upside_down, yaw])
+        turn = Rotation.from_euler("xz", [math.pi if upside_down else 0.0, yaw])
         return cls(np.array([x, y, 0.0]), turn.as_matrix())
 
     @property

@@ -16,14 +16,14 @@ STOREY_CELL = 1.0  # m
 
 
 def stddev_of(xx: ArrayLike, xy: ArrayLike, yy: ArrayLike) -> np.ndarray:
-    """In metres, along the least certain direction; inf where that is not a number."""
+    """A 2 × 2 covariance's standard deviation in its least certain direction, or inf for NaN."""
     with np.errstate(invalid="ignore"):
         variance = np.add(xx, yy) / 2 + np.hypot(np.subtract(xx, yy) / 2, xy)
     return np.sqrt(np.where(np.isnan(variance), np.inf, variance).clip(0))
 
 
 def position_stddev(covariance: Sequence[float]) -> float:
-    """Of a pose's 6 × 6 covariance, or a NavSatFix's 3 × 3."""
+    """The position's standard deviation, from a pose's 6 × 6 covariance or a NavSatFix's 3 × 3."""
     return float(
         stddev_of(covariance[0], covariance[1], covariance[math.isqrt(len(covariance)) + 1])
     )
@@ -48,7 +48,7 @@ class Storeys:
         self._heights: dict[complex, float] = {}  # m, as first seen in each cell
 
     def admits(self, x: float, y: float, z: float, trust: TrustSettings) -> bool:
-        """`admit` for one finite position. It is quick in the usual case."""
+        """Whether one finite position is on this storey: `admit`, but quick in the usual case."""
         usual = self._heights.get(complex(x // STOREY_CELL, y // STOREY_CELL), math.inf)
         as_before = trust.min_z is None and trust.max_z is None and abs(z - usual) <= STOREY
         return as_before or bool(self.admit(np.array([(x, y, z)]), trust)[0])

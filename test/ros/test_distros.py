@@ -37,7 +37,7 @@ def test_every_release(distro):
     assert told == ((None, None) if distro == "humble" else (208, "a gap"))
 
     for fields in (["is_valid", "invalid_pose_indices"], ["response"]):
-        reply = message(*fields, *["success"] * newest)
+        reply = message(*fields, *(["success"] if newest else []))
         distros.set_handled(reply)
         assert getattr(reply, "success", "absent") == (True if newest else "absent")
 

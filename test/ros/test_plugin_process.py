@@ -180,7 +180,7 @@ def test_it_saves_and_ends_with_the_plugin_and_learns_nothing_while_paused(
     if killed:
         host.process.kill()
     host.close()
-    graph.until(lambda: not is_running(child), "the node to end", timeout=60 * killed)
+    graph.until(lambda: not is_running(child), "the node to end", timeout=60 if killed else 0)
     assert 4.5 < Planner.load(file).samples[:, 0].max() < 5
 
 

@@ -40,7 +40,7 @@ def test_a_turning_sweep_leaves_no_floor_behind_a_wall_if_it_gives_its_beams_tim
             message = SimpleNamespace(
                 header=HEADER, ranges=sweeper.ranges(instant), range_min=0.0, range_max=8.0,
                 angle_min=instant.angles[0], angle_increment=instant.angles[1] - instant.angles[0],
-                time_increment=says_so * 0.2 / 359,
+                time_increment=(0.2 if says_so else 0.0) / 359,
             )  # fmt: skip
             times, (then, x, y, yaw) = sweep_times(message, robot.time - 0.2), np.array(trail).T
             bodies = np.array([np.interp(times, then, v) for v in (x, y, np.unwrap(yaw), 0 * x)]).T

@@ -46,7 +46,7 @@ class PlanningAction:
     ) -> None:
         self._node, self._session = node, session
         self._kind = ComputePathThroughPoses if through_poses else ComputePathToPose
-        self._code_offset = 100 * through_poses
+        self._code_offset = 100 if through_poses else 0
         self._tickets: list[_Ticket] = []
         self._server = ActionServer(
             node,

@@ -30,7 +30,7 @@ from .worker import Worker
 
 @dataclass
 class Health:
-    """For /diagnostics."""
+    """What the node reports of itself on /diagnostics."""
 
     planning_times: deque[float] = field(default_factory=lambda: deque(maxlen=100))  # s
     last_refusal: str = ""
@@ -38,7 +38,10 @@ class Health:
 
 
 class Context:
-    """`planner` and `recorder` belong to the worker's thread."""
+    """The planner, its worker and the robot's poses, with helpers that tie topics to them.
+
+    `planner` and `recorder` belong to the worker's thread.
+    """
 
     def __init__(self, node: Node, parameters: Parameters, planner: Planner) -> None:
         self.node, self.planner, self.log = node, planner, node.get_logger()

@@ -25,7 +25,10 @@ LEVELS = {Outcome.WAITING: DiagnosticStatus.WARN, Outcome.REFUSED: DiagnosticSta
 
 
 class GoalPoseServer:
-    """`cancel` and the `_receive` methods run on the executor, and the rest on the worker."""
+    """Plans for the newest goal_pose, and replans until the robot arrives or gives up.
+
+    `cancel` and the `_receive` methods run on the executor, and the rest on the worker.
+    """
 
     def __init__(self, context: Context, visualization: Visualization) -> None:
         self._context, self._visualization = context, visualization

@@ -83,7 +83,7 @@ class RobotInputs:
             context.suspend("odometry", reason if self._is_only_odometry() else "")
 
     def close(self) -> None:
-        """Call once the worker has stopped."""
+        """End the track that is being learned. Call once the worker has stopped."""
         self._recorder.interrupt()
 
     def _check_outages(self) -> None:

@@ -30,8 +30,9 @@ def plan_route(
     for goal in goals:
         measured = at_robot and not legs and session.context.pose_is_trusted
         legs.append(leg := session.plan(here, goal, measured, withdrawn))
-        repeats = len(poses) and np.allclose(leg.points[0], poses[-1, :2], 0, 1e-6)
-        poses = np.vstack([poses[: len(poses) - repeats], leg.poses(goal[2])])
+        if len(poses) and np.allclose(leg.points[0], poses[-1, :2], 0, 1e-6):
+            poses = poses[:-1]
+        poses = np.vstack([poses, leg.poses(goal[2])])
         here = tuple(poses[-1])
     return Route(poses, legs)
 

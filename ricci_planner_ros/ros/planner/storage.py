@@ -21,8 +21,11 @@ from .settings import SourceSettings
 
 
 class Storage:
-    """Its methods run on the worker. Files are written on a thread of their own, because a slow
-    card can stall a write for seconds."""
+    """Loads, saves and forgets the node's memory.
+
+    Its methods run on the worker. Files are written on a thread of their own, because a slow
+    card can stall a write for seconds.
+    """
 
     def __init__(self, context: Context, sources: SourceSettings, locks: ExitStack) -> None:
         self._context, self._planner = context, context.planner

@@ -79,7 +79,7 @@ class Worker:
         return result
 
     def do_background_step(self) -> None:
-        """For a job that needs the background tasks to advance. Call only from a job."""
+        """Advance the oldest background task by one step. Call only from a job."""
         finished = True
         try:
             finished = next(self._background[0], True) is True

@@ -49,7 +49,7 @@ class Link:
         self._sending = threading.Lock()
 
     def receive(self) -> Frame | None:
-        """None once the other end has gone."""
+        """The next frame, or None once the other end has gone."""
         try:
             kind, identity, count, size = HEAD.unpack(self._read(HEAD.size))
             return Frame(
