@@ -8,7 +8,7 @@ from ricci_planner_ros.core.errors import PlanningError
 from ricci_planner_ros.core.geodesic.flow import anneal
 from ricci_planner_ros.core.geometry import as_complex, subdivide, to_xy
 from ricci_planner_ros.core.planner import Planner
-from ricci_planner_ros.core.query.endpoints import connect_goal, connect_start
+from ricci_planner_ros.core.query.endpoints import connect_ends
 from ricci_planner_ros.core.query.request import Request
 from ricci_planner_ros.core.query.seed import find_seed
 from ricci_planner_ros.core.query.smoothing import VERTEX_SPACING, schedule_for, smooth_path
@@ -21,7 +21,7 @@ ONE_BANDWIDTH = (SCHEDULE[-1]._replace(steps=sum(stage.steps for stage in SCHEDU
 
 def ablations(planner: Planner) -> dict[str, Solver]:
     def seed(request: Request, start: complex, goal: complex) -> np.ndarray:
-        return find_seed(request, connect_start(request, start, False), connect_goal(request, goal))
+        return find_seed(request, *connect_ends(request, start, goal))
 
     def unguarded(path: np.ndarray, rounds: int = 1) -> np.ndarray:
         xy = to_xy(subdivide(path, VERTEX_SPACING * RADIUS))

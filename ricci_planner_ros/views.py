@@ -96,7 +96,7 @@ def field_picture(
         ):
             best.at(pixels, (j // shrink, i // shrink), values.astype(np.float32))
     blocked = np.zeros(shape, bool)
-    i, j = tiles.cell_of(model.blockers.near(origins, tiles.size) - corner)
+    i, j = tiles.cell_of(model.solids.near(origins, tiles.size) - corner)
     inside = (i >= 0) & (i < width) & (j >= 0) & (j < height)
     blocked[j[inside] // shrink, i[inside] // shrink] = True
     if model.obstacles.shapes:

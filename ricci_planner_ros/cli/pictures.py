@@ -186,7 +186,7 @@ def draw_path(canvas: Canvas, points: np.ndarray, colour: str = PATH, label: str
 
 def draw_bodies(canvas: Canvas, shape: Footprint, path: Poses, label: str = "body") -> None:
     """The footprint about once in its own length, and at each end and cusp. A line points ahead."""
-    marks = np.append(0, path.sweeps(shape.circumscribed).cumsum()) // (1.5 * shape.reach)
+    marks = np.append(0, path.displacements(shape.circumscribed).cumsum()) // (1.5 * shape.reach)
     gears = np.sign(path.steps()[0])
     turning_points = np.flatnonzero((np.diff(marks)[1:] > 0) | (np.diff(gears) != 0)) + 1
     poses = path[np.concatenate([[0], turning_points, [len(path) - 1]])]

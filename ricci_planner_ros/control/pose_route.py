@@ -18,7 +18,7 @@ class PoseRoute:
         if rows.ndim != 2 or rows.shape[1] != 3 or not len(rows) or not np.isfinite(rows).all():
             raise InputError("a path for this robot needs one or more rows of finite x, y and yaw")
         poses, self._lever = Poses.of(rows), lever
-        sizes = poses.sweeps(lever)
+        sizes = poses.displacements(lever)
         if sizes.sum() > MAX_LENGTH:
             raise InputError(f"the path is {sizes.sum():.6g} m long, over {MAX_LENGTH:g} m")
         self.poses = poses.divided(np.ceil(sizes / STEP).astype(int))

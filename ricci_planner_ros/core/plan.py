@@ -17,6 +17,7 @@ class Plan:
     potential: float = 0.0  # Φ(goal) − Φ(start): the part of the cost that no route changes
     residual: float = 0.0  # the rest of the cost; the length, unless costs were learned
     yaws: np.ndarray | None = None  # rad at each point, for a body whose heading matters
+    relaxed: bool = False  # whether a taught route needed a `clearance` under min_clearance
 
     @property
     def headings(self) -> np.ndarray:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .cost_grid import CostSource
 from .datum import Datum
 from .errors import (
     Forbidden,
@@ -21,19 +22,19 @@ from .errors import (
 )
 from .geometry import from_xy, to_xy
 from .memory import file as memory_file
-from .memory.ingest import ingest_map, ingest_places, ingest_poses, ingest_steps
-from .memory.known_map import Map
+from .memory.ingest import check_floor, ingest_map, ingest_places, ingest_poses, ingest_steps
+from .memory.known_map import Map, check_size
 from .memory.snapshot import Snapshot
 from .memory.steps import STEP, StepFilter, steps_between
 from .obstacles.heights import sweep_of
 from .obstacles.obstacle_set import ObstacleSet
 from .plan import Plan
-from .poses import Poses
+from .poses import Poses, Stop
 from .query.arguments import per_point, poses_of, stop_of
 from .query.body_pipeline import plan_for_body
 from .query.path_check import invalid_points
 from .query.pipeline import plan_path
-from .query.request import Previous, Request, Stop
+from .query.request import Previous, Request
 from .query.unknown_space import plan_through_unknown
 from .scan import Scan
 from .scan_check.intake import ScanIntake, ScanReport
@@ -89,19 +90,19 @@ class Planner:
         and `trace` is shown the path after each.
         """
         here, there = stop_of(start, "start"), stop_of(goal, "goal")
-        self._check_rules()
         self.refresh()
-        self._stood_at = here if start_is_measured else self._stood_at
-        request = Request(self.model, self.settings, cancelled, trace)
+        self._check_rules()
+        standing = here if start_is_measured else None
+        self._stood_at = standing or self._stood_at
+        request = Request(self.model, self.settings, standing, cancelled, trace)
+        planner_for_body = plan_for_body if self.model.body else plan_path
         previous = self._previous if self._previous and self._previous.leads_to(there) else None
         try:
-            plan, self._previous = (plan_for_body if self.model.body else plan_path)(
-                request, here, there, start_is_measured, previous
-            )
+            plan, self._previous = planner_for_body(request, here, there, previous)
         except (StartUnknown, GoalUnknown, NoRoute) as refusal:
             if certified_only or not self.settings.allow_unknown or isinstance(refusal, Forbidden):
                 raise
-            return plan_through_unknown(request, here, there, start_is_measured, refusal)
+            return plan_through_unknown(request, here, there, refusal)
         return plan
 
     def invalid_points(self, points: ArrayLike, need_proof: bool = True) -> np.ndarray:
@@ -110,12 +111,12 @@ class Planner:
         Give (n, 3) poses where the heading matters; else the body is taken to face along the path.
         """
         path = poses_of(points)
+        self._whole_model().refresh_along(path.places)
         try:
             self._check_rules()
+            return invalid_points(self.model, self.settings, path, need_proof, self._stood_at)
         except (Suspended, InvalidRequest):
             return np.arange(len(path))
-        self.model.refresh_along(path.places)
-        return invalid_points(self.model, self.settings, path, need_proof, self._stood_at)
 
     def add_samples(
         self, xy: ArrayLike, radius: float | None = None, yaw: ArrayLike | None = None
@@ -183,14 +184,16 @@ class Planner:
 
         Without `occupied`, the walls are the false cells that touch true ones.
         """
+        check_size(free, self.settings.robot_radius)
+        if learn:
+            check_floor(free, self.model.samples)
         self.model.store.map.add(Map(free, occupied) if occupied else Map.of_floor(free))
         if learn:
             ingest_map(self.model.store, free)
 
     def borrow_floor(self, floor: Mask) -> None:
         """Count the true cells as floor until the next call. They are never saved."""
-        left, right, bottom, top = floor.extent
-        from_xy([(left, bottom), (right, top)], "the floor's corners")
+        check_size(floor, self.settings.robot_radius)
         self.model.borrowed.floor = dataclasses.replace(floor, cells=floor.cells.copy())
 
     def set_obstacle(self, name: str, shape: Shape | Mask) -> None:
@@ -201,6 +204,17 @@ class Planner:
     def remove_obstacle(self, name: str) -> None:
         passes, outline = self.model.store.passes, self.model.obstacles.remove(name)
         passes.excuse(outline, passes.driven - self._placed_at.pop(name, passes.driven))
+        self._previous = None
+
+    def set_cost_layer(self, name: str, layer: CostSource) -> None:
+        """Add or replace a `CostGrid`, or any object with a method `factors(xy)`.
+
+        Call it again when the layer has changed. While it raises an error, planning is suspended.
+        """
+        self.model.set_cost_layer(name, layer)
+
+    def remove_cost_layer(self, name: str) -> None:
+        self.model.remove_cost_layer(name)
         self._previous = None
 
     def clear_hits(self) -> None:
@@ -214,7 +228,7 @@ class Planner:
 
     def refresh(self) -> None:
         """Bring the field up to date now, so that the next plan need not."""
-        self.model.refresh()
+        self._whole_model().refresh()
 
     @property
     def settings(self) -> Settings:
@@ -265,6 +279,8 @@ class Planner:
         with model.samples.uncapped():
             memory.load_into(model.store)
         model.borrowed.floor = self.model.borrowed.floor
+        for name, layer in self.model.user_layers.items():
+            model.set_cost_layer(name, layer.source)
         self.model, self._previous, self.sources = model, None, set(memory.sources)
         self.intake, self._stood_at = ScanIntake(model.store), None
         self.intake.lowest, self.datum = lowest, memory.datum or self.datum
@@ -315,13 +331,20 @@ class Planner:
             ingest_poses(self.model.store, self.settings.shape, rows, steps)
 
     def _check_rules(self) -> None:
-        if reasons := list(self.suspensions.values()):
+        faults = [layer.fault for layer in self.model.user_layers.values() if layer.fault]
+        if reasons := [*self.suspensions.values(), *faults]:
             raise Suspended("; ".join(reasons))
         has_slopes = self.model.traffic.tables.keys() & {"height", "effort"}
         if self.settings.max_slope is not None and not has_slopes:
             raise InvalidRequest(
                 "max_slope is set, but no track had heights or costs; learn some, or unset it"
             )
+
+    def _whole_model(self) -> WorldModel:
+        """The model, built afresh from the memory if an update of it failed midway."""
+        if self.model.is_torn:
+            self.restore(self.memory())
+        return self.model
 
     def _new_model(self, obstacles: ObstacleSet) -> WorldModel:
         return WorldModel(self._settings, obstacles, self._settings.lattice_pitch)

@@ -1,7 +1,7 @@
 """Poses in the plane, and the arcs that join them."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,11 @@ class Poses:
     def of(cls, rows: np.ndarray) -> "Poses":
         """From (n, 3) rows of x, y and yaw."""
         return cls(from_xy(rows[:, :2]), rows[:, 2])
+
+    @classmethod
+    def facing_any_way(cls, places: np.ndarray) -> "Poses":
+        """A disc's path, whose yaws are NaN."""
+        return cls(places, np.full(len(places), np.nan))
 
     @classmethod
     def joined(cls, *parts: "Poses") -> "Poses":
@@ -70,7 +75,7 @@ class Poses:
         step, piece = ragged(pieces)
         return Poses.joined(self[step].towards(self[step + 1], piece / pieces[step]), self[-1:])
 
-    def sweeps(self, lever: float) -> np.ndarray:
+    def displacements(self, lever: float) -> np.ndarray:
         """How far at most each step of a path moves a point within `lever` of the origin."""
         return np.abs(np.diff(self.places)) + lever * np.abs(wrapped(np.diff(self.yaws)))
 
@@ -80,6 +85,17 @@ class Poses:
         slip = np.arctan2(left * np.where(ahead < 0, -1, 1), np.abs(ahead))
         half = (ends.places - self.places) / 2 * (1 - 1j * np.tan(turn / 4))
         return Poses(self.places + half, self.yaws + turn / 2 + 2 * slip)
+
+
+class Stop(NamedTuple):
+    """A start or a goal."""
+
+    place: complex
+    yaw: float  # rad; NaN for any
+
+    @property
+    def pose(self) -> Poses:
+        return Poses(np.array([self.place]), np.array([self.yaw]))
 
 
 def along_path(points: np.ndarray) -> np.ndarray:

@@ -159,12 +159,11 @@ class MaskShape:
     def perimeter(self) -> float:
         return sum(len(starts) for starts, _ in self._edges) * self.mask.resolution
 
-    def outline(self, spacing: float, ends: bool = False) -> np.ndarray:
-        """The middles of pieces of each cell's side or, with `ends`, their ends: corners too."""
+    def outline(self, spacing: float) -> np.ndarray:
+        """Points along the sides between true and false cells, with every corner among them."""
         pieces = math.ceil(self.mask.resolution / spacing)
-        shares = (np.arange(pieces + 1) if ends else np.arange(pieces) + 0.5) / pieces
-        points = np.concatenate([(at[:, None] + way * shares).ravel() for at, way in self._edges])
-        points = distinct(points) if ends else points
+        shares = np.arange(pieces + 1) / pieces
+        points = distinct(*(at[:, None] + way * shares for at, way in self._edges))
         return complex(*self.mask.origin) + self.mask.resolution * points
 
     def contains(self, points: np.ndarray) -> np.ndarray:

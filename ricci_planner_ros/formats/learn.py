@@ -25,7 +25,6 @@ from .positions import Extent, PositionFeed
 from .rows import Rows
 from .table.reader import read_rows
 
-MAX_MAP_SIDE = 10_000  # robot radii: the side of a square as large as the largest map
 # The options that act on each kind of file.
 FOR_TABLES = {"track", "columns", "robot_base_frame"}
 FOR_BAGS = {
@@ -142,20 +141,9 @@ def _texts(left_out: Counter[str]) -> tuple[str, ...]:
 def _learn_map(planner: Planner, path: Path, options: ReadOptions) -> Learned:
     grid = read_map(path)
     free = grid.free
-    radius, cap = planner.settings.robot_radius, planner.settings.max_samples
     area = float(free.cells.sum()) * free.resolution**2
     if not area:
         raise InputError("the map has no free cells")
-    if free.cells.size * free.resolution**2 > (MAX_MAP_SIDE * radius) ** 2:
-        raise InputError(
-            f"the map covers more than the limit of {(MAX_MAP_SIDE * radius / 1000) ** 2:g} km²; "
-            "crop it, or check its resolution"
-        )
-    if (needed := area / (radius / 2) ** 2) > cap:
-        raise InputError(
-            f"its {area:,.0f} m² of floor need about {needed:,.0f} samples; raise max_samples "
-            f"from {cap:,}"
-        )
     _claim_frame(planner, "", options)
     planner.add_map(free, grid.occupied)
     yaw = origin_yaw(path)

@@ -10,10 +10,9 @@ import numpy as np
 from ..core.errors import InputError
 from ..core.extras import needs_extra
 from ..core.geometry import MAX_COORDINATE
-from ..core.memory.known_map import Map
+from ..core.memory.known_map import MAX_CELLS, Map
 from ..core.shapes import Mask
 
-MAX_CELLS = 150_000_000  # 600 × 600 m at 5 cm
 MAX_YAML_BYTES = 1_000_000
 # map_saver writes unknown as grey 205, and on Humble a free_thresh that reloads it as free.
 UNKNOWN_OCCUPANCY = (255 - 205) / 255

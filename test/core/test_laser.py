@@ -120,7 +120,7 @@ def test_driven_ground_returns_when_a_hit_grows_old():
     planner = tracked([(1, 2), (5, 2)], hit_lifetime=10.0)
     planner.add_scan(scan_of(ROOM.with_box(3, 0, 3.1, 4), (1, 2, 0), time=50.0))
     planner.expire_hits(59.0)
-    with pytest.raises(errors.Obstructed, match="obstacle at"):
+    with pytest.raises(errors.Obstructed, match="obstacle that a sensor sees at"):
         planner.plan((1, 2), (5, 2))
     planner.expire_hits(61.0)
     assert planner.plan((1, 2), (5, 2)).length < 4.02

@@ -56,7 +56,7 @@ def test_a_goal_that_is_fenced_in_is_refused(hall, allow_unknown):
 def test_the_smallest_disc_seals_a_track():
     planner = tracked(ENDS)
     planner.set_obstacle("pin", Disc((4, 2.1), 0.001))
-    with pytest.raises(errors.Obstructed, match=r"obstacle at \(4\.00, 2\.10\)"):
+    with pytest.raises(errors.Obstructed, match=r"obstacle \(pin\) at \(4\.00, 2\.10\)"):
         planner.plan(*ENDS)
 
 

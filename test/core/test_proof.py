@@ -8,6 +8,7 @@ from ricci_planner_ros import Disc, Planner, PlanningError
 from ricci_planner_ros.core.errors import ProofFailed
 from ricci_planner_ros.core.freespace.certificate import Certificate
 from ricci_planner_ros.core.geometry import from_xy, segment_clearance
+from ricci_planner_ros.core.grid.interpolation import interpolate
 from ricci_planner_ros.core.metric.conformal import BANDWIDTHS
 from ricci_planner_ros.core.query import pipeline
 from ricci_planner_ros.core.settings import Settings
@@ -110,11 +111,15 @@ def test_the_cost_factors_bend_matches_finite_differences_of_the_cost():
     lap = [(0, 0), (6, 0)]
     planner = tracked(lap, lap, lap, lap, [(6, 0.6), (0, 0.6)], prefer_traffic=True)
     planner.refresh()
-    direction = planner.model.metric.randers
+    direction, tiles = planner.model.randers, planner.model.tiles
 
     def cost(path):
         steps = np.diff(path)
-        return (direction.cost_factor(path[:-1] + steps / 2, steps) * np.abs(steps)).sum()
+        middles = path[:-1] + steps / 2
+        _, across, up = tiles.patch(middles)
+        corners = middles + tiles.pitch * (np.array([[0], [1j], [1], [1 + 1j]]) - across - 1j * up)
+        factors = interpolate(direction.factors(tiles.index_of(corners), steps), across, up)
+        return (factors * np.abs(steps)).sum()
 
     for y in (0.23, 0.33):
         path = np.array([2.52, 2.55, 2.58]) + 1j * y

@@ -17,8 +17,8 @@ from ..settings import Settings
 from .banded import Terms, solve
 from .motions import TURNING
 from .rim import Rim
-from .room import MOST, Room
-from .search import End, Seed
+from .search_types import End, Seed
+from .spare import MOST, Spare
 
 # Lengths are in robot radii here, so that the weights suit any robot.
 KNOT_SPACING, FEELER_SPACING = 1.0, 0.7
@@ -29,7 +29,7 @@ SHORTEST_LEG = 0.3
 AT_CORNER = 0.25
 AT_REST = 0.03
 STILL = 0.005  # a shorter step becomes part of a turn on the spot, or of a cusp
-EASY_RADIUS, SPARE_RADIUS = 1.12, 1.002  # of the turning radius; the first leaves room to steer
+EASY_RADIUS, SPARE_RADIUS = 1.12, 1.002  # of the turning radius; the first leaves spare to steer
 SLIP, BEND, CLEAR, PINNED = 1e8, 1e7, 1e4, 1e10  # weights of the rules
 EASE, ROOMY, LOOSE = 30.0, 0.4, 10.0  # and of the wishes
 LOOSE_LEVER = 10.0  # so that an end which must give way shifts, and hardly turns
@@ -47,13 +47,13 @@ class BodyFlow:
     def __init__(
         self,
         metric: FloorMetric,
-        room: Room,
+        spare: Spare,
         settings: Settings,
         rim_near: Callable[[np.ndarray], Rim],
         seed: Seed,
         ends: tuple[End, End],
     ) -> None:
-        self._metric, self._room, self.rim_near, self._ends = metric, room, rim_near, ends
+        self._metric, self._spare, self.rim_near, self._ends = metric, spare, rim_near, ends
         self._shape, self._radius = settings.shape, settings.robot_radius
         self._turning = settings.minimum_turning_radius / self._radius
         self._reach = self._shape.circumscribed / self._radius
@@ -79,12 +79,14 @@ class BodyFlow:
             observe(self.curve)
         return self._gears is not gears
 
-    def settle(self) -> None:
+    def settle(self, poll: Callable[[], None]) -> None:
         """Move no further than the rules ask, and last of all for the sake of the wheels alone."""
         for step in range(SETTLING_STEPS):
+            poll()
             if self._step(1.5**step, [], self._clearing(wishing=False)) < AT_REST:
                 break
         for _ in range(SETTLING_STEPS):
+            poll()
             ahead = self._progress()
             still = ahead.values < STILL
             halted = Terms(*(column[still] for column in ahead))
@@ -205,7 +207,7 @@ class BodyFlow:
     def _clearing(self, wishing: bool) -> list[Terms]:
         """The gap that the certificate needs, and more where it can be had."""
         rim, radius = self.rim_near(self.curve.places), self._radius
-        tight = self._room.at(self.curve) < MOST - 0.02
+        tight = self._spare.at(self.curve) < MOST - 0.02
         step, share, stations = self._stations((tight[:-1] | tight[1:]) & ~self._watched)
         feelers = stations.places[:, None] + self._feelers * np.exp(1j * stations.yaws)[:, None]
         within = (max(self._needed, 0) + LONGEST_MOVE) * radius

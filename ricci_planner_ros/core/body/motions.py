@@ -8,7 +8,7 @@ import numpy as np
 
 from ..grid.tiles import as_points, square
 from ..poses import Poses
-from .room import DIRECTIONS, HEADINGS, nearest_heading
+from .spare import DIRECTIONS, HEADINGS, nearest_heading
 
 REVERSING = 1.25  # times as dear as driving forwards
 CUSP = 3.0  # robot radii of driving that a change of gear is worth

@@ -1,4 +1,4 @@
-"""The proof that a body can drive a path of poses, and stays on known ground as it does."""
+"""The proof that a body stays on known ground all along a path of poses."""
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -9,19 +9,18 @@ from ..settings import Settings
 from .rim import Ground, Rim
 
 # In robot radii:
-LONGEST_SWEEP = 0.25  # of any part of the body, between two poses that are measured
+LONGEST_MOVE = 0.25  # of any part of the body, between two poses that are measured
 MEASURED = 0.25  # of gap beyond what is needed
 ROAMING = 3.0  # that a path may move before the rim is gathered again
-STRAY = 0.2  # beyond the usual slack, where pose error has bent a taught track out of shape
 STILL = 0.0005  # a shorter move is none
-MOST_SLIP = 0.002  # sideways, in a step
+
 LONGEST_TURN = 0.1  # rad between two poses of a finished path
 
 
 class BodyCertificate:
     """`standing` is a pose that the robot really has, so that its footprint is known ground.
 
-    A `lenient` one lets the body stray a little from swept ground, but never nearer an obstacle.
+    The body may leave swept ground by `overhang` metres, but come no nearer to an obstacle.
     """
 
     def __init__(
@@ -29,9 +28,9 @@ class BodyCertificate:
         ground: Ground,
         settings: Settings,
         standing: Poses | None = None,
-        lenient: bool = False,
+        overhang: float = 0.0,
     ) -> None:
-        self._stray = STRAY * settings.robot_radius * (lenient and settings.min_clearance is None)
+        self._overhang = overhang
         self.ground, self._settings, self._shape = ground, settings, settings.shape
         self._radius, self._standing = settings.robot_radius, standing
         self._needed = settings.required_clearance - self._radius  # m of gap
@@ -46,11 +45,11 @@ class BodyCertificate:
         standing = (self._shape, self._standing) if self._standing else None
         self._gathered = (
             tree_of(places),
-            self.ground.rim(places, reach, standing, stray=self._stray),
+            self.ground.rim(places, reach, standing, overhang=self._overhang),
         )
         return self._gathered[1]
 
-    def rooms(self, poses: Poses) -> np.ndarray:
+    def spare(self, poses: Poses) -> np.ndarray:
         """Each pose's gap beyond what is needed, in robot radii."""
         return (self.at(poses) - self._settings.required_clearance) / self._radius
 
@@ -61,23 +60,14 @@ class BodyCertificate:
 
     def along(self, path: Poses) -> np.ndarray:
         """The same, all through each step."""
-        pieces = (path.sweeps(self._shape.circumscribed) / (LONGEST_SWEEP * self._radius)).astype(
-            int
-        ) + 1
+        moves = path.displacements(self._shape.circumscribed)
+        pieces = (moves / (LONGEST_MOVE * self._radius)).astype(int) + 1
         dense = path.divided(pieces)
         gaps = self.rim_near(dense.places).swept_gaps(self._shape, dense, self._needed, self._most)
         # With no rim in the body, all of it is on the ground if its origin is.
         on_ground = self._is_on_ground(path)
         least = np.minimum.reduceat(gaps, pieces.cumsum() - pieces)
         return np.where(on_ground[:-1] & on_ground[1:], self._radius + least, 0).clip(0)
-
-    def drivable(self, path: Poses) -> np.ndarray:
-        """Which steps are arcs that are wide enough, in a gear that is allowed."""
-        ahead, left, turn = path.steps()
-        settings = self._settings
-        arc = np.abs(left) <= np.minimum(MOST_SLIP * self._radius, 0.01 * np.abs(ahead))
-        wide = np.abs(turn) * settings.minimum_turning_radius <= np.abs(ahead)
-        return arc & wide & ((ahead >= 0) | settings.allow_reversing)
 
     def finished(self, curve: Poses) -> Poses:
         """At `path_spacing`, with each turn on the spot at one very point."""

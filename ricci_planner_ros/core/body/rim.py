@@ -58,7 +58,7 @@ class Rim:
 
         A gap changes no faster than the body moves. Where that says too little, look in between.
         """
-        moves = path.sweeps(shape.circumscribed)
+        moves = path.displacements(shape.circumscribed)
         pairs = self.pairs(shape, path, most + moves.max() / 2)
         step = np.concatenate([pairs.pose - 1, pairs.pose])
         real = (step >= 0) & (step < len(moves))
@@ -92,7 +92,7 @@ class Ground:
 
     def holds(self, points: np.ndarray) -> np.ndarray:
         """Which points are on it, and in no obstacle."""
-        return (self.is_swept(points) | self._on_discs(points)) & ~self._field.obstacles.contain(
+        return (self.is_swept(points) | self._on_discs(points)) & ~self._field.solids.contain(
             points
         )
 
@@ -101,7 +101,7 @@ class Ground:
 
     def hits(self) -> np.ndarray:
         """The sorted laser hits that stand on it or near it."""
-        hits = self._field.obstacles.hits.points()
+        hits = self._field.solids.hits.points()
         on_swept = self.swept.depth(hits) > -NEAR_SWEPT * self._radius
         return np.union1d(self._field.hits_in_free_space, hits[on_swept])
 
@@ -111,11 +111,11 @@ class Ground:
         reach: float,
         standing: tuple[Footprint, Poses] | None = None,
         hits: np.ndarray | None = None,
-        stray: float = 0.0,
+        overhang: float = 0.0,
     ) -> Rim:
         """All within `reach` of some points. A body that is `standing` adds its own ground.
 
-        `stray` is the metres by which a body may leave swept ground.
+        `overhang` is the metres by which a body may leave swept ground.
         """
         field, radius, tiles = self._field, self._radius, self.tiles
         arcs, slots = field.boundary.near(around, reach), tiles.near(around, reach + tiles.pitch)
@@ -131,13 +131,13 @@ class Ground:
             ) * np.exp(1j * pose.yaws)
             arcs, edges = (p[shape.gap(pose.local(p)) > SLACK * radius] for p in (arcs, edges))
             edges = np.append(edges, own[~self.holds(own)])
-        blockers = field.obstacles.near(around, reach, hits)
+        solids = field.solids.near(around, reach, hits)
         allowances = (
             field.margins.padding + HIDDEN * radius,
             2 * HIDDEN * radius,
-            HIDDEN * radius - stray,
+            HIDDEN * radius - overhang,
         )
-        parts = blockers, arcs, edges
+        parts = solids, arcs, edges
         return Rim(np.concatenate(parts), np.repeat(allowances, [len(part) for part in parts]))
 
     def update(self, slots: np.ndarray) -> None:

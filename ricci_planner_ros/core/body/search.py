@@ -1,69 +1,41 @@
 """The seed for a body: the cheapest chain of poses on a lattice, and of those that it has held."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
+from ..arrays import distinct
 from ..geometry import tree_of
 from ..grid.fine_lattice import blocks_around, stitched
-from ..grid.tiles import CELLS, SIDE, cells_of, place_of, slot_of
-from ..memory.passes import nearest_axis
-from ..metric.constraints import EDGE_MARGIN
+from ..grid.tiles import CELLS, SIDE, batches, disc, place_of, slot_of
+from ..metric.metric import OPEN, SEARCH_MARGIN
 from ..poses import Poses
 from ..roadmap.fine_graph import UNREACHED, FineGraph, backtrack
 from ..settings import Settings
 from .motions import CUSP, REVERSING, TURNING, YAWS, along_two_arcs, motions_for, two_arcs
 from .proof import BodyCertificate
-from .room import HEADINGS, Room, nearest_heading
+from .search_types import MISFIT, Effort, End, Region, Seed
+from .spare import HEADINGS, Spare, nearest_heading
 
 # In robot radii:
-WANTED_ROOM = 0.4
+WANTED_SPARE = 0.4
 EASY_BEND = 1.5  # the radius of the arcs of a robot that can turn on the spot
 HELD_APART = 1.25  # between two held poses that are joined
 HELD_OVERLAP = 0.15  # that a held pose may overlap the rim
-SQUEEZE = 3.0  # times dearer for each WANTED_ROOM that is lacking, squared
-MISFIT = 10.0  # m that a metre is worth, of a step that the robot could not drive as it stands
+
+SQUEEZE = 3.0  # added to the cost factor for each WANTED_SPARE that is lacking, squared
 LAST_RESORT = 1000.0  # m
+NEAR_CLOSURE = 10.0  # the cost factor beside closed cells, which a motion could leap or graze
 MOST_CRAB = 0.15  # m sideways for each ahead, that pose error may account for
+AT_ONCE = 1000  # places whose motions are worked out between two polls
 NEAR_TURN = 0.6  # rad in one hop; held poses may be a little more than one heading apart
 
 
-class End(NamedTuple):
-    place: complex
-    yaw: float  # NaN for any
-    reach: float  # m within which another pose may stand for it
-
-    @property
-    def pose(self) -> Poses:
-        return Poses(np.array([self.place]), np.array([self.yaw]))
-
-
-class Effort(NamedTuple):
-    stride: int  # cells between the lattice's places
-    least_room: float  # robot radii; below 0 it hopes that the flow will find the room
-    bend: float  # share of the turning radius that motions may bend to, in the same hope
-    last_resorts: bool  # held poses, and ends that are only nearly met
-    held_cusp: float = MISFIT  # times dearer than on the lattice, or pose error would add shunts
-
-
-class Region(NamedTuple):
-    """Where to search."""
-
-    cells: np.ndarray
-    onwards: np.ndarray  # for each, a direction that the robot may not drive against; or 0
-    avoided: np.ndarray  # places where earlier seeds came to nothing
-
-
-class Seed(NamedTuple):
-    poses: Poses
-    gears: np.ndarray  # of each step: 1 forwards, and -1 in reverse
-    is_taught: bool = False  # whether the robot has held all its poses but the ends
-
-
 Edges = tuple[np.ndarray, np.ndarray, np.ndarray]  # from, to and cost
+_EDGE_TYPES = np.int32, np.int32, np.float64
 
 
 class PoseGraph:
@@ -73,26 +45,32 @@ class PoseGraph:
     def __init__(
         self,
         fine: FineGraph,
-        room: Room,
+        spare: Spare,
         certificate: BodyCertificate,
         settings: Settings,
         region: Region,
         effort: Effort,
+        poll: Callable[[], None],
     ) -> None:
-        self._fine, self._room, self._effort, self.tiles = fine, room, effort, fine.tiles
+        self._poll, self._stride = poll, 1 if effort.is_thorough else 2  # cells between places
+        self._fine, self._spare, self._effort, self.tiles = fine, spare, effort, fine.tiles
         self._radius, self._turning = settings.robot_radius, settings.minimum_turning_radius
         self._certificate = certificate
         self._lever = TURNING * settings.shape.circumscribed
         self._gears = (1, -1) if settings.allow_reversing else (1,)
-        self._cells = cells = region.cells
+        self._cells, self._is_fine = (cells := region.cells), region.is_fine
         self.places = self.tiles.point_of(cells)
-        self._ids = np.full(self.tiles.count * CELLS, len(cells), np.int32)
-        self._ids[cells] = np.arange(len(cells))
+        # Only the tiles in use get a row of ids. The first row stands for all the others.
+        slots = distinct(slot_of(cells))
+        self._row_of_tile = np.zeros(self.tiles.count, np.int32)
+        self._row_of_tile[slots] = 1 + np.arange(len(slots))
+        self._ids = np.full((1 + len(slots), CELLS), len(cells), np.int32)
+        self._ids[self._row_of_tile[slot_of(cells)], place_of(cells)] = np.arange(len(cells))
         self._rates = np.array([self._rates_in(gear, region) for gear in self._gears])
-        room_at = room.of_cells(cells)
-        self.fits = room_at >= effort.least_room
+        spare_at = spare.of_cells(cells)
+        self.fits = spare_at >= effort.least_spare
         self._squeeze = np.vstack(
-            [_squeeze(room_at, effort.least_room), np.full_like(room_at[:1], np.inf)]
+            [_squeeze(spare_at, effort.least_spare), np.full_like(spare_at[:1], np.inf)]
         )
         self.poses = Poses(self.places.repeat(len(YAWS)), np.tile(YAWS, len(cells)))
         self._on_lattice = len(self.poses)
@@ -107,28 +85,32 @@ class PoseGraph:
             others = states + len(self.poses)
             cusp = CUSP * self._radius * np.where(states < self._on_lattice, 1, effort.held_cusp)
             self._edges += [(states, others, cusp), (others, states, cusp)]
-        self.reached = np.zeros(len(self.poses), bool)  # from the start
+        # The places that the start leads to, if there was no route.
+        self.reached_places = self.places[:0]
         self.pocket = math.inf  # m within which one end is shut in, if there was no route
 
     def route(self, start: End, goal: End) -> Seed | None:
         source = len(self.poses) * len(self._gears)
         firsts, costs, exact_first = self._links(start, leaving=True)
-        rows, columns, weights = map(
-            np.concatenate,
-            zip(*self._edges, (np.full(len(firsts), source), firsts, costs), strict=True),
+        self._edges.append((np.full(len(firsts), source), firsts, costs))
+        rows, columns, weights = (
+            np.concatenate(parts, dtype=kind, casting="same_kind")
+            for parts, kind in zip(zip(*self._edges, strict=True), _EDGE_TYPES, strict=True)
         )
+        self._edges.clear()
         graph = csr_matrix((weights + 1e-6, (rows, columns)), shape=(source + 1, source + 1))
+        del rows, columns, weights
+        self._poll()
         cost, previous = dijkstra(graph, indices=source, return_predecessors=True, limit=UNREACHED)
-        self.reached = self._states_of(cost)
+        self._poll()
         lasts, costs, exact_last = self._links(goal, leaving=False)
         if not np.isfinite(costs := costs + cost[lasts]).any():
-            back = dijkstra(
-                graph.T, indices=np.append(lasts, source), min_only=True, limit=UNREACHED
-            )
-            sides = (start, self.reached), (goal, self._states_of(back))
-            self.pocket = min(
-                np.abs(self.poses.places[own] - end.place).max(initial=0) for end, own in sides
-            )
+            self.reached_places = self._places_of(cost)
+            self.pocket = np.abs(self.reached_places - start.place).max(initial=0)
+            if self._effort.least_spare < 0:  # No lesser search can show that an end is shut in.
+                back = dijkstra(graph.T, indices=np.append(lasts, source), min_only=True)
+                behind = np.abs(self._places_of(back) - goal.place).max(initial=0)
+                self.pocket = min(self.pocket, behind)
             return None
         last = costs.argmin()
         chain = np.array(backtrack(previous, int(lasts[last]))[1:])
@@ -143,67 +125,84 @@ class PoseGraph:
         poses = _with_joints(Poses.joined(ends[0], poses, ends[1]), is_drive)
         return Seed(poses, gears.repeat(2), bool((state >= self._on_lattice).all()))
 
-    def _states_of(self, cost: np.ndarray) -> np.ndarray:
-        return np.isfinite(cost[:-1]).reshape(len(self._gears), -1).sum(axis=0) > 0
+    def _places_of(self, cost: np.ndarray) -> np.ndarray:
+        """Those of the nodes that a search has reached."""
+        reached = np.isfinite(cost[:-1]).reshape(len(self._gears), -1).any(axis=0)
+        on_lattice = reached[: self._on_lattice].reshape(-1, len(YAWS)).any(axis=1)
+        held = self.poses.places[self._on_lattice :][reached[self._on_lattice :]]
+        return np.append(self.places[on_lattice], held)
+
+    def _id_at(self, places: np.ndarray) -> np.ndarray:
+        index = self.tiles.index_of(places)
+        return self._ids[self._row_of_tile[slot_of(index)], place_of(index)]
 
     def _rates_in(self, gear: int, region: Region) -> np.ndarray:
         """What a metre costs at each place and heading, in the floor's metric. One row is added."""
+        self._poll()
         metric, ways = self._fine.metric, gear * np.exp(1j * HEADINGS)
-        rates = (
-            self._fine.cost_per_metre.flat[self._cells, None]
-            * metric.density.of_cells(self._cells)[:, nearest_axis(ways)]
-        )
+        rates = self._fine.rates(self._cells[:, None], ways) * np.ones(len(ways), np.float32)
         rates[np.outer(region.onwards, ways.conj()).real < 0] = np.inf
         for place in region.avoided:
             rates[np.abs(self.places - place) < 2 * self._radius] *= LAST_RESORT
-        if metric.randers and metric.rules:
-            starts, steps = (
-                self.places.repeat(len(ways)),
-                np.tile(ways, len(rates)) * self.tiles.pitch,
-            )
-            factor = metric.randers.cost_factor(starts, steps)
-            allowed = metric.rules.allows(starts - steps / 2, steps, EDGE_MARGIN)
-            rates = rates * np.where(allowed, factor, np.inf).reshape(rates.shape)
-        return np.vstack(
-            [rates * (1 if gear > 0 else REVERSING), np.full_like(rates[:1], np.inf)]
-        ).astype(np.float32)
+        near = np.flatnonzero(metric.is_near_closure(self._cells))
+        for rows in batches(near, AT_ONCE):
+            self._poll()
+            steps = np.tile(ways, len(rows)) * self.tiles.pitch
+            starts = self.places[rows].repeat(len(ways)) - steps / 2
+            closed = (metric.closing(starts, steps, SEARCH_MARGIN) != OPEN).reshape(len(rows), -1)
+            beside = self.tiles.shifted(self._cells[rows], disc(2.0))
+            shut = [one.may_close(beside) for one in metric.layers if not one.is_directed]
+            factors = np.where(np.any(shut, axis=(0, 2)), NEAR_CLOSURE, 1)[:, None]
+            rates[rows] *= np.where(closed, np.inf, factors)
+        rates *= 1 if gear > 0 else REVERSING
+        return np.vstack([rates, np.full((1, len(ways)), np.inf)]).astype(np.float32)
 
     def _held(self) -> tuple[Poses, np.ndarray]:
         """Those that are still free, and the state of the lattice that each is nearest to."""
-        cells = self._cells[: len(self._cells) * self._effort.last_resorts]
-        held, row, direction, _ = self._certificate.ground.swept.poses_in(cells)
-        kept = self._room_of(held) >= -HELD_OVERLAP
-        return held[kept], (row * len(YAWS) + direction)[kept]
+        rows = np.flatnonzero(self._is_fine)
+        held, row, direction, _ = self._certificate.ground.swept.poses_in(self._cells[rows])
+        kept = self._spare_of(held) >= -HELD_OVERLAP
+        return held[kept], (rows[row] * len(YAWS) + direction)[kept]
 
-    def _room_of(self, poses: Poses) -> np.ndarray:
+    def _spare_of(self, poses: Poses) -> np.ndarray:
         """For poses off the lattice. A thorough search measures those that it leaves in doubt."""
-        room = self._room.at(poses)
-        if self._effort.last_resorts and (doubtful := room < WANTED_ROOM).any():
-            room[doubtful] = self._certificate.rooms(poses[doubtful])
-        return room
+        spare = self._spare.at(poses)
+        if self._effort.is_thorough and (doubtful := spare < WANTED_SPARE).any():
+            spare[doubtful] = self._certificate.spare(poses[doubtful])
+        return spare
 
     def _edges_in(self, layer: int, twins: np.ndarray) -> list[Edges]:
-        edges = [self._drives(layer), *self._spins(), *self._held_edges(layer, twins)]
+        i, j = self.tiles.cell_of(self.places)
+        is_coarse = (i % 2 == 0) & (j % 2 == 0)
+        # Coarse motions lead out of the fine cells as well as into them.
+        coarse = np.flatnonzero(is_coarse) if not self._is_fine.all() else np.empty(0, int)
+        rates = self._rates[layer] * self._squeeze
+        edges = [
+            self._drives(layer, rates, stride, rows)
+            for stride, chosen in ((1, np.flatnonzero(self._is_fine)), (2, coarse))
+            for rows in batches(chosen, AT_ONCE)
+        ]
+        edges += [*self._spins(), *self._held_edges(layer, twins)]
         first = layer * len(self.poses)
-        return [(here + first, there + first, cost) for here, there, cost in edges]
+        return [
+            ((here + first).astype(np.int32), (there + first).astype(np.int32), cost)
+            for here, there, cost in edges
+        ]
 
-    def _drives(self, layer: int) -> Edges:
-        step = self._effort.stride * self.tiles.pitch
+    def _drives(self, layer: int, rates: np.ndarray, stride: int, rows: np.ndarray) -> Edges:
+        """The motions from some places, on a lattice of `stride` cells."""
+        self._poll()
+        step, cells = stride * self.tiles.pitch, self._cells[rows]
         motions = motions_for(
             round(self._effort.bend * max(self._turning, EASY_BEND * self._radius) / step, 2)
         )
-        moves = motions.places * self._effort.stride * self._gears[layer]
+        moves = motions.places * stride * self._gears[layer]
         rings = math.ceil(np.abs(moves.view(float)).max() / SIDE)
-        slots, tile = np.unique(slot_of(self._cells), return_inverse=True)
-        windows = stitched(
-            self._ids[cells_of(blocks_around(self.tiles, slots, rings).ravel())].reshape(
-                len(slots), 2 * rings + 1, 2 * rings + 1, -1
-            )
-        )
-        side, (i, j) = windows.shape[1], np.divmod(place_of(self._cells), SIDE)
+        slots, tile = np.unique(slot_of(cells), return_inverse=True)
+        windows = stitched(self._ids[self._row_of_tile[blocks_around(self.tiles, slots, rings)]])
+        side, (i, j) = windows.shape[1], np.divmod(place_of(cells), SIDE)
         origin = (tile * side + i + rings * SIDE) * side + j + rings * SIDE
-        rates = self._rates[layer] * self._squeeze
-        place, direction = np.nonzero(rates[:, ::2] < np.inf)
+        place, direction = np.nonzero(rates[rows, ::2] < np.inf)
         passed = windows.ravel()[
             origin[place, None, None] + (moves.real * side + moves.imag).astype(int)[direction]
         ]
@@ -212,7 +211,7 @@ class PoseGraph:
         cost *= np.hypot(motions.lengths * step, motions.turns * self._lever)[direction]
         row, turn = np.nonzero(cost < np.inf)
         there = passed[row, turn, -1] * len(YAWS) + motions.ends[direction[row], turn]
-        return (place * len(YAWS) + direction)[row], there, cost[row, turn]
+        return (rows[place] * len(YAWS) + direction)[row], there, cost[row, turn]
 
     def _spins(self) -> list[Edges]:
         if self._turning:
@@ -229,6 +228,7 @@ class PoseGraph:
         return [(here, there, cost[place, direction]), (there, here, cost[place, direction])]
 
     def _held_edges(self, layer: int, twins: np.ndarray) -> list[Edges]:
+        self._poll()
         held = self.poses[self._on_lattice :]
         pairs = tree_of(held.places).query_pairs(HELD_APART * self._radius, output_type="ndarray")
         here, there = np.vstack([pairs, pairs[:, ::-1]]).T + self._on_lattice
@@ -237,9 +237,7 @@ class PoseGraph:
         there = np.concatenate([there, joined + self._on_lattice, twins[joined]])
         starts, ends = self.poses[here], self.poses[there]
         cost = self._hop_cost(starts, ends, layer, self._radius / 4) + self._crabbing(starts, ends)
-        cost *= self._rates[layer][
-            self._ids[self.tiles.index_of(ends.places)], nearest_heading(ends.yaws)
-        ]
+        cost *= self._rates[layer][self._id_at(ends.places), nearest_heading(ends.yaws)]
         return [(here[cost < np.inf], there[cost < np.inf], cost[cost < np.inf])]
 
     def _hop_cost(self, starts: Poses, ends: Poses, layer: int, most_against: float) -> np.ndarray:
@@ -258,10 +256,7 @@ class PoseGraph:
 
     def _links(self, end: End, leaving: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The nodes that an end is joined to, at what cost, and whether by two drivable arcs."""
-        step, bend = (
-            self._effort.stride * self.tiles.pitch,
-            max(self._turning, EASY_BEND * self._radius),
-        )
+        step, bend = self._stride * self.tiles.pitch, max(self._turning, EASY_BEND * self._radius)
         away = np.abs(self.poses.places - end.place)
         usable = np.append(self.fits[:, ::2], np.ones(len(self.poses) - self._on_lattice, bool))
         states = np.flatnonzero((away <= max(1.5 * bend + step, end.reach)) & usable)
@@ -280,7 +275,7 @@ class PoseGraph:
             cost += np.where(is_held, self._crabbing(starts, ends), beyond)
             cost[away > max(end.reach, step)] = np.inf
             if self._turning:
-                cost[~is_held] += LAST_RESORT if self._effort.last_resorts else np.inf
+                cost[~is_held] += LAST_RESORT if self._effort.is_thorough else np.inf
             rows = np.flatnonzero(
                 (length * gear > 0)
                 & (tightest >= bend * self._effort.bend)
@@ -289,10 +284,9 @@ class PoseGraph:
             )
             way = along_two_arcs(starts[rows], ends[rows], 3)
             rates = self._rates[layer][
-                self._ids[self.tiles.index_of((way.places / step).round() * step)],
-                nearest_heading(way.yaws),
+                self._id_at((way.places / step).round() * step), nearest_heading(way.yaws)
             ]
-            rates *= _squeeze(self._room_of(way), min(self._effort.least_room, 0))
+            rates *= _squeeze(self._spare_of(way), min(self._effort.least_spare, 0))
             driven = np.full(len(cost), np.inf)
             driven[rows] = rates.mean(axis=1) * np.hypot(length, self._lever * turning)[rows]
             kept = np.minimum(cost, driven) < np.inf
@@ -307,9 +301,9 @@ class PoseGraph:
         return nodes, costs, exact
 
 
-def _squeeze(room: np.ndarray, least: float) -> np.ndarray:
-    lack = np.maximum(1 - room / WANTED_ROOM, 0)
-    return np.where(room >= least, 1 + SQUEEZE * lack**2, np.inf).astype(np.float32)
+def _squeeze(spare: np.ndarray, least: float) -> np.ndarray:
+    lack = np.maximum(1 - spare / WANTED_SPARE, 0)
+    return np.where(spare >= least, 1 + SQUEEZE * lack**2, np.inf).astype(np.float32)
 
 
 def _with_joints(chain: Poses, is_drive: np.ndarray) -> Poses:

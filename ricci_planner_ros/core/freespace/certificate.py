@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from ..errors import ProofFailed
-from ..geometry import format_point, segment_clearance
+from ..geometry import segment_clearance
 from ..grid.tiles import slot_of_corner
-from ..margins import Margins
 from .clearance import ClearanceField
 from .distance import DistanceQuery
 
@@ -79,15 +77,3 @@ class Certificate:
             around = np.concatenate([middles, points[slots == 0]])
             self._query = self._field.query(around, tiles.size / 2)
         return self._query
-
-
-def verify(path: np.ndarray, proved: np.ndarray, margins: Margins) -> float:
-    """The least of the clearances measured along a finished path. Refuses if it is too little."""
-    least = float(proved.min())
-    if not least >= margins.required:
-        raise ProofFailed(
-            f"the path failed its last check: it proves {least:.3f} m at "
-            f"{format_point(path[proved.argmin()])}, under min_clearance "
-            f"({margins.required:.3f} m); please report this fault"
-        )
-    return least

@@ -10,10 +10,10 @@ from ..grid.interpolation import interpolate
 from ..grid.tiles import Patch, at_cells, cells_where, slot_of
 from ..grid.window import CORNERS_ONLY
 from ..margins import Margins
-from .blockers import Blockers
 from .boundary import Boundary
 from .discs import Discs
 from .distance import DistanceQuery
+from .solids import Solids
 
 ROUND_DOWN = 0.999  # float16 must never round a clearance up
 
@@ -31,8 +31,8 @@ class Measured(NamedTuple):
 class ClearanceField:
     """Clearance at the lattice points."""
 
-    def __init__(self, discs: Discs, obstacles: Blockers, margins: Margins) -> None:
-        self.discs, self.obstacles, self.margins = discs, obstacles, margins
+    def __init__(self, discs: Discs, solids: Solids, margins: Margins) -> None:
+        self.discs, self.solids, self.margins = discs, solids, margins
         self.tiles, self.boundary = discs.tiles, Boundary(discs)
         self.values = self.tiles.corner_layer(np.float16)
         self.low_support = self.tiles.cell_layer(np.float16)  # see `Outliers.low_support`
@@ -42,9 +42,7 @@ class ClearanceField:
     def query(self, around: np.ndarray, reach: float) -> DistanceQuery:
         """For points within `reach` of these, along either axis."""
         reach += self.margins.horizon
-        obstacles = self.obstacles.near(
-            around, reach + self.margins.padding, self.hits_in_free_space
-        )
+        obstacles = self.solids.near(around, reach + self.margins.padding, self.hits_in_free_space)
         boundary = self.boundary.near(around, reach)
         return DistanceQuery(boundary, self.boundary.spacing, obstacles, self.margins)
 
@@ -53,7 +51,7 @@ class ClearanceField:
         points = tiles.corner_points(slots)
         query = self.query(tiles.centres(slots), tiles.size / 2 + tiles.pitch)
         free = self.discs.cover(CORNERS_ONLY.cells(tiles, slots).ravel()).reshape(points.shape)
-        free[free] = ~self.obstacles.contain(points[free])
+        free[free] = ~self.solids.contain(points[free])
         clearance, uphill = np.zeros(points.shape), np.zeros(points.shape, complex)
         to_obstacle = np.full(points.shape, np.inf)
         clearance[free], uphill[free], to_obstacle[free] = query.measure(points[free])
@@ -70,7 +68,7 @@ class ClearanceField:
     def sort_hits(self, changed: np.ndarray) -> np.ndarray:
         """Find the hits in free space, given the cells whose discs changed. Returns those that
         came or went. The others, such as those on walls, alter no clearance."""
-        hits, before = self.obstacles.hits.points(), self.hits_in_free_space
+        hits, before = self.solids.hits.points(), self.hits_in_free_space
         tiles, padding = self.tiles, self.margins.padding
         reach = self.discs.samples.widest + padding
         inside, ask = among(hits, before), ~among(hits, self._hits)

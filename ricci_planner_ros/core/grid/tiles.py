@@ -61,6 +61,11 @@ def at_cells(corners: np.ndarray) -> np.ndarray:
     return corners[:, _OWN]
 
 
+def corner_of(index: np.ndarray) -> np.ndarray:
+    """Where each cell's lattice point lies in a corner layer."""
+    return slot_of(index) * CORNERS + _OWN[place_of(index)]
+
+
 def slot_of_corner(index: np.ndarray) -> np.ndarray:
     return index // CORNERS
 
@@ -138,6 +143,9 @@ class Tiles:
     def corner_layer(self, dtype: DTypeLike, fill: float = 0) -> Layer:
         """For values that are interpolated: a tile holds the next row and column too."""
         return self._layer((CORNERS,), dtype, fill)
+
+    def drop_layers(self, *layers: Layer) -> None:
+        self._layers = [layer for layer in self._layers if layer not in layers]
 
     def _layer(self, shape: tuple[int, ...], dtype: DTypeLike, fill: float) -> Layer:
         self._layers.append(Layer(self._capacity, shape, dtype, fill))

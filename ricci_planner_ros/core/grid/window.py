@@ -7,6 +7,8 @@ import numpy as np
 
 from .tiles import CELLS, SIDE, Offsets, Tiles, as_points, reached, square
 
+BLUR_REACH = 3  # bandwidths
+
 
 @dataclass(frozen=True)
 class Window:
@@ -39,6 +41,11 @@ class Window:
         return np.exp(-0.5 * (apart / sigma) ** 2) * (
             np.abs(apart) <= min(reach or SIDE, self.border)
         )
+
+    def blur(self, sigma: float) -> np.ndarray:
+        """Weights for `smooth` that add up to 1. `sigma` is in cells."""
+        weights = self.gaussian(sigma, BLUR_REACH * sigma)
+        return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
     @property
     def _steps(self) -> Offsets:

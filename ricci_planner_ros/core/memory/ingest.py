@@ -6,9 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import ragged
+from ..arrays import distinct, ragged
+from ..errors import InputError
 from ..footprint import Footprint
-from ..geometry import dot, from_xy, unit
+from ..geometry import dot, pair, to_xy, tree_of, unit
+from ..grid.changes import changed_boxes
 from ..grid.tiles import Tiles
 from ..obstacles.scan_polygon import ScanPolygon
 from ..poses import Poses
@@ -18,6 +20,7 @@ from .samples import SCANNED_STEPS, Samples
 from .store import Store
 
 CHUNK = 20_000  # points handled at once; bounds scratch memory
+UNION_BLOCK = 256  # cells along a picture that is made at once; likewise
 SMALLEST_SCANNED = 0.5  # robot radii; smaller discs from a scan or a map would only cost memory
 LEAST_GAIN = 0.03  # robot radii by which a scan must widen a disc, so that noise rebuilds little
 WITHIN_CELL = 0.49  # cells along an axis that a disc may move from its lattice point
@@ -67,17 +70,40 @@ def ingest_floor(store: Store, polygon: ScanPolygon) -> None:
         store.samples.add_scanned(*discs, LEAST_GAIN * store.body_radius)
 
 
+def check_floor(free: Mask, samples: Samples) -> None:
+    """Raise InputError for a map with more floor than the memory could hold."""
+    area = np.count_nonzero(free.cells) * free.resolution**2
+    if (needed := area / samples.tiles.pitch**2) > samples.max_samples:
+        raise InputError(
+            f"the map's {area:,.0f} m² of floor need about {needed:,.0f} samples; raise "
+            f"max_samples from {samples.max_samples:,}"
+        )
+
+
 def ingest_map(store: Store, free: Mask) -> None:
-    left, right, bottom, top = free.extent
-    from_xy([(left, bottom), (right, top)], "a map's corners")
     pitch = store.tiles.pitch
-    count = int((right - left) * (top - bottom) / pitch**2) // CHUNK + 1
-    strips = (
-        lattice_within(complex(first, bottom), complex(last, top), pitch)
-        for first, last in pairwise(np.linspace(left, right, count + 1))
-    )
-    for discs in discs_on_floor(free, strips, store.samples):
+    boxes = changed_boxes(None, free, math.sqrt(CHUNK) * pitch)
+    lattices = (lattice_within(low, high, pitch) for low, high in boxes)
+    for discs in discs_on_floor(free, lattices, store.samples):
         store.samples.add_scanned(*discs)
+
+
+def ingest_smaller_discs(store: Store, centres: np.ndarray, radii: np.ndarray) -> None:
+    """Learn the floor that a smaller robot saw, as discs of our own size within their union.
+
+    Our cells keep one disc each, and so few of theirs would leave holes in an open floor.
+    """
+    radius, pitch = store.body_radius, store.tiles.pitch
+    size = min(radius / 8, radii.max() / 2)  # m: of a cell of the picture of that union
+    side, rim, tree = UNION_BLOCK * size, (radius + pitch) * (1 + 1j), tree_of(centres)
+    for low in distinct(np.floor(centres.real / side) + 1j * np.floor(centres.imag / side)) * side:
+        along = (np.arange(UNION_BLOCK + math.ceil(2 * rim.real / size)) + 0.5) * size
+        middles = low - rim + along + 1j * along[:, None]
+        away, nearest = tree.query(to_xy(middles), distance_upper_bound=radii.max())
+        covered = away + size / math.sqrt(2) <= np.append(radii, 0)[nearest]
+        union = Mask(covered.reshape(middles.shape), size, pair(low - rim))
+        lattice = lattice_within(low, low + side * (1 + 1j), pitch)
+        store.samples.add_scanned(*next(discs_on_floor(union, [lattice], store.samples)))
 
 
 def lattice_within(low: complex, high: complex, pitch: float) -> np.ndarray:
@@ -92,7 +118,7 @@ def discs_on_floor(
     """For each batch of lattice points, the centres and radii of the discs that a mask proves."""
     radius = samples.body_radius
     spacing = MAP_SPACING * radius
-    room = room_between([(MaskShape(free).outline(spacing, ends=True), 0.0)], spacing, radius)
+    room = room_between([(MaskShape(free).outline(spacing), 0.0)], spacing, radius)
     for points in lattices:
         yield _widest_discs(points[free.at(points.real, points.imag)], room, samples)
 

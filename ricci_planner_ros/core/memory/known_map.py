@@ -12,6 +12,22 @@ from ..grid.tiles import Tiles
 from ..obstacles.obstacle_set import OUTLINE_SPACING
 from ..shapes import Mask, MaskShape
 
+MAX_CELLS = 150_000_000  # 600 × 600 m at 5 cm
+LONGEST_SIDE = 10_000  # robot radii: the side of a square as large as the largest map
+
+
+def check_size(grid: Mask, body_radius: float) -> None:
+    """Raise InputError for a grid that is too large to hold as a map."""
+    left, right, bottom, top = grid.extent
+    from_xy([(left, bottom), (right, top)], "a map's corners")
+    if grid.cells.size > MAX_CELLS:
+        raise InputError(f"the map has more than the limit of {MAX_CELLS:,} cells; crop it")
+    if grid.cells.size * grid.resolution**2 > (most := (LONGEST_SIDE * body_radius) ** 2):
+        raise InputError(
+            f"the map covers more than the limit of {most / 1e6:g} km²; "
+            "crop it, or check its resolution"
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Map:
@@ -71,6 +87,11 @@ class KnownMap:
             PointIndex(self._tiles, np.concatenate([NO_POINTS, *outlines])),
         )
         self.revision += 1
+
+    @property
+    def points(self) -> np.ndarray:
+        """On all the walls' faces."""
+        return self._outline.points
 
     def near(self, places: np.ndarray, distance: float) -> np.ndarray:
         """Points on walls' faces that include every one within `distance` of the places."""

@@ -10,7 +10,7 @@ from ..datum import Datum
 from ..geometry import NO_POINTS
 from ..poses import Poses
 from ..shapes import Shape
-from .ingest import CHUNK
+from .ingest import CHUNK, ingest_smaller_discs
 from .known_map import Map
 from .samples import LODGER
 from .store import Store
@@ -74,6 +74,9 @@ class Snapshot:
             points, values = self.tables.get(name, (NO_POINTS, NO_POINTS))
             for first in range(0, len(points), CHUNK):
                 load(points[first : first + CHUNK], values[first : first + CHUNK])
+        centres, rows = self.tables.get("seen", (NO_POINTS, NO_POINTS))
+        if len(centres) and self.robot_radius < store.body_radius:
+            ingest_smaller_discs(store, centres, rows[:, 0])
         if "swept" in self.tables:
             places, codes = self.tables["swept"]
             store.swept.add_resampled(self.robot_radius, places, codes.astype(np.uint8))

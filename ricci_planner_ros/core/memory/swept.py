@@ -95,6 +95,14 @@ class Swept:
         places = self.tiles.point_of(cells[row]) + self.tiles.pitch * (x + 1j * y)
         return Poses(places, wrapped((heading + turns) * 2 * np.pi / HEADINGS)), row, heading, gear
 
+    def count_in(self, cells: np.ndarray) -> np.ndarray:
+        """How many poses are kept in each cell."""
+        if not self.in_use:
+            return np.zeros(len(cells), int)
+        return np.count_nonzero(
+            self._poses.data.reshape(-1, HEADINGS * GEARS, 3)[cells, :, 0], axis=1
+        )
+
     def add_depths(self, places: np.ndarray, codes: np.ndarray) -> None:
         """Rows of codes for the cells at these places."""
         used = codes.any(axis=1)

@@ -16,15 +16,10 @@ BANDWIDTHS = (2.0, 1.0, 0.5)  # robot radii, in the order that the flow anneals
 KERNEL = 0.6  # robot radii: each sample saturates the density over a disc this large
 BUMP_HEIGHT = 1000.0  # the metric is multiplied by 1 + this at an obstacle
 BUMP_WIDTH = 0.36  # robot radii
-WALL_COST, WALL_BANDWIDTH = 300.0, 0.75  # λ × (1 + cost · struck share), blurred by robot radii
+WALL_COST = 300.0  # λ is multiplied by 1 + this times the share of scans that struck a place
+WALL_BANDWIDTH = 0.75  # robot radii by which that share is blurred
 SHIFTS_ABOVE = 0.95  # robot radii; a larger min_clearance moves the field's edge in with it
-KERNEL_REACH = 3  # bandwidths
 QUARTERS = np.array([[1 + 1j], [1 - 1j], [-1 + 1j], [-1 - 1j]]) / 4  # cells from a centre
-
-
-def _blur(sigma: float) -> np.ndarray:
-    weights = WIDEST_WINDOW.gaussian(sigma, KERNEL_REACH * sigma)
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 class ConformalField:
@@ -34,8 +29,9 @@ class ConformalField:
         self._clearance, self.tiles = clearance, clearance.tiles
         self._radius = radius = margins.body_radius
         self._edge = max(margins.required - SHIFTS_ABOVE * radius, 0) + (1 - KERNEL) * radius  # m
-        self._blurs = [_blur(bandwidth * radius / self.tiles.pitch) for bandwidth in BANDWIDTHS]
-        self._walls, self._wall_blur = walls, _blur(WALL_BANDWIDTH * radius / self.tiles.pitch)
+        blur, cells = WIDEST_WINDOW.blur, radius / self.tiles.pitch
+        self._blurs = [blur(bandwidth * cells) for bandwidth in BANDWIDTHS]
+        self._walls, self._wall_blur = walls, blur(WALL_BANDWIDTH * cells)
         self._opacity = self.tiles.cell_layer(np.float16)  # the mean share of scans that struck
         self._bump = self.tiles.corner_layer(np.float16)  # what obstacles add to ω
         self.levels = [self.tiles.corner_layer(np.float16, CONTRAST) for _ in BANDWIDTHS]

@@ -2,38 +2,54 @@
 
 import numpy as np
 
-from ..geometry import unit
+from ..geometry import dot, unit
+from ..grid.tiles import Tiles, corner_of
+from ..grid.traversal import squares_met
+from .cost_layer import CostLayer
 from .randers import Randers
 
 ONE_WAY = 0.8  # length of the mean direction when nine passes in ten go one way
 CROSSING = 0.2  # a step across a one-way lane may go against it by this much per metre
-EDGE_MARGIN = 0.9  # edges obey tighter rules than the flow, so that any part of one passes too
-SLOPE_RESERVE = 0.02  # of max_slope, for the slope between probes
-MIDDLE = np.array([[0.5]])  # shares of a step at which it is probed
-THROUGHOUT = np.array([[0.1], [0.5], [0.9]])
+SLOPE_RESERVE = 0.02  # of max_slope, for the slope between lattice points
 
 
-class DirectionRules:
+class DirectionRule(CostLayer):
     """Judges steps by the lanes and slopes that `fits` has fitted."""
 
-    def __init__(self, fits: Randers, one_way: bool, max_slope: float | None) -> None:
-        self._fits, self.one_way, self.max_slope = fits, one_way, max_slope
+    by_heading = is_directed = True
 
-    def allows(self, starts: np.ndarray, steps: np.ndarray, margin: float = 1.0) -> np.ndarray:
-        """Whether steps of about a robot radius or less obey `one_way` and `max_slope`."""
-        if not self.one_way and self.max_slope is None:
-            return np.ones(len(starts), bool)
-        # Lanes are smooth enough for one probe; a step in the ground is not.
-        probes = np.array([[0.5]] if self.max_slope is None else [[0.1], [0.5], [0.9]])
-        index = self._fits.tiles.patch((starts + probes * steps).ravel())[0].reshape(
-            4 * len(probes), -1
-        )
-        backward = unit(steps).conj().astype(np.complex64)
-        allowed = np.ones(index.shape, bool)
-        if self.one_way:
-            lane = self._fits.lane.flat[index]
-            allowed &= (np.abs(lane) < ONE_WAY) | ((lane * backward).real >= -CROSSING * margin)
-        if self.max_slope is not None:
-            rise = (self._fits.slope.flat[index] * backward).real / self.max_slope
-            allowed &= rise + self._fits.reserve.flat[index] <= (1 + margin) / 2 - SLOPE_RESERVE
-        return np.logical_and.reduce(allowed)
+    def __init__(self, fits: Randers) -> None:
+        self._fits = fits
+
+    def cells_met(
+        self, tiles: Tiles, starts: np.ndarray, steps: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The fits are interpolated, so each lattice point bears on the cells round it."""
+        return squares_met(tiles, starts, steps, reach=1.0)
+
+
+class OneWay(DirectionRule):
+    breach = "goes against a one-way lane"
+
+    def closes(self, cells: np.ndarray, steps: np.ndarray, margin: float) -> np.ndarray:
+        lane = self._fits.lane.flat[corner_of(cells)]
+        return (np.abs(lane) >= ONE_WAY) & (dot(lane, unit(steps)) < -CROSSING * margin)
+
+    def may_close(self, cells: np.ndarray) -> np.ndarray:
+        return np.abs(self._fits.lane.flat[corner_of(cells)]) >= ONE_WAY
+
+
+class SlopeLimit(DirectionRule):
+    def __init__(self, fits: Randers, max_slope: float) -> None:
+        super().__init__(fits)
+        self._max_slope = max_slope
+        self.breach = f"has a climb over max_slope ({max_slope:g}), or an unknown slope"
+
+    def closes(self, cells: np.ndarray, steps: np.ndarray, margin: float) -> np.ndarray:
+        corners = corner_of(cells)
+        rise = dot(self._fits.slope.flat[corners], unit(steps)) / self._max_slope
+        return ~(rise + self._fits.reserve.flat[corners] <= (1 + margin) / 2 - SLOPE_RESERVE)
+
+    def may_close(self, cells: np.ndarray) -> np.ndarray:
+        uphill = self._fits.slope.flat[corner_of(cells)]
+        return self.closes(cells, uphill, margin=0.0)

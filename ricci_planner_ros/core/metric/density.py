@@ -9,12 +9,14 @@ from functools import partial
 import numpy as np
 from scipy.ndimage import maximum_filter
 
-from ..arrays import distinct, ragged
-from ..grid.tiles import at_cells, batches, slot_of
+from ..arrays import distinct
+from ..grid.interpolation import slope_across
+from ..grid.tiles import Patch, at_cells, batches, slot_of
 from ..grid.window import WIDEST_WINDOW, Window, widest_windows
 from ..memory.borrowed import BorrowedFloor
 from ..memory.passes import AXES, ROUTE_REACH, Passes, nearest_axis
 from ..memory.samples import Samples
+from .cost_layer import CostLayer
 
 # In robot radii:
 BANDWIDTH = 0.5
@@ -34,13 +36,16 @@ PREMIUMS = np.array([1.0, 1.5, 2.0, 3.0, 5.0, 8.0])  # steps, so that one more p
 PREMIUM_A_PASS = 0.5
 
 
-class Density:
+class Density(CostLayer):
     """A metre's cost factor in each cell and along each axis; inf in a valley between two routes,
     which is where pose error or a padded radius makes floor out of a wall.
 
     On floor that a scan, a map or unordered samples vouch for, it is at most a *premium* that grows
     with the passes taught nearby.
     """
+
+    breach = "crosses a valley between two routes, where pose error may hide a wall"
+    by_heading = is_sharp = True
 
     def __init__(self, passes: Passes, samples: Samples, borrowed: BorrowedFloor) -> None:
         self._passes, self._samples, self.tiles = passes, samples, passes.tiles
@@ -55,32 +60,20 @@ class Density:
         # Scaled so that one straight pass peaks at 1.
         self._kernel = (kernel / np.sqrt(kernel[0].sum() * self.tiles.pitch)).astype(np.float32)
         self._extra = self.tiles.cell_layer(np.float16, columns=AXES)  # the factor, less 1
+        self._is_valley = self.tiles.cell_layer(bool)  # whether any axis is closed
         self.least = self.tiles.corner_layer(np.float16)  # the log of the least factor of any axis
         self.passes = self.tiles.cell_layer(np.float16)  # the density itself
         self._premium = self.tiles.tile_layer(np.uint8)  # which of PREMIUMS
         self.in_use = False
 
-    def factor(self, points: np.ndarray, steps: np.ndarray) -> np.ndarray:
-        if not self.in_use:
-            return np.ones(points.shape)
-        return 1 + self._extra.flat[
-            self.tiles.index_of(points) * AXES + nearest_axis(steps)
-        ].astype(float)
+    def factors(self, cells: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        return 1 + self._extra.flat[cells * AXES + nearest_axis(steps)].astype(np.float32)
 
-    def of_cells(self, index: np.ndarray) -> np.ndarray:
-        """(…, AXES) factors."""
-        return 1 + self._extra.data.reshape(-1, AXES)[index].astype(np.float32)
+    def may_close(self, cells: np.ndarray) -> np.ndarray:
+        return self._is_valley.flat[cells]
 
-    def along(self, starts: np.ndarray, steps: np.ndarray) -> np.ndarray:
-        """The mean factor over each step, probed finely enough to miss no valley."""
-        if not self.in_use or not len(steps):
-            return np.ones(len(steps))
-        probes = np.ceil(np.abs(steps) / (self.tiles.pitch / 2)).clip(1).astype(int)
-        step, probe = ragged(probes)
-        factors = self.factor(
-            starts[step] + steps[step] * (probe + 0.5) / probes[step], steps[step]
-        )
-        return np.bincount(step, factors) / probes
+    def bend(self, patch: Patch, heading: np.ndarray) -> np.ndarray:
+        return slope_across(self.least, patch, heading) / self.tiles.pitch
 
     def update(self, learned: np.ndarray) -> np.ndarray:
         """`learned` are the tiles whose samples changed. Returns the tiles whose factors differ."""
@@ -98,6 +91,7 @@ class Density:
         for batch in batches(distinct(slots, tiles.ring(near[dearer]))):
             factors, passes = self._factors(batch)
             self.passes.write(batch, at_cells(passes).clip(max=np.finfo(np.float16).max))
+            self._is_valley.write(batch, np.isinf(at_cells(factors)).any(axis=2))
             differs = self._extra.write(batch, at_cells(factors) - 1).any(axis=(1, 2))
             differs |= self.least.write(batch, np.log(factors.min(axis=2).clip(max=DEAREST))).any(
                 axis=1

@@ -5,10 +5,11 @@ import numpy as np
 from ..arrays import distinct
 from ..geometry import dot, unit
 from ..grid.interpolation import gradient, interpolate
-from ..grid.tiles import BATCH, Patch, at_cells, batches, cell_at, cells_where
+from ..grid.tiles import BATCH, Patch, at_cells, batches, cell_at, cells_where, corner_of
 from ..grid.window import CORNERS_ONLY
 from ..memory.traffic import Traffic
 from ..settings import Settings
+from .cost_layer import CostLayer
 from .fits import fit_costs, fit_heights, fit_lanes
 from .potential import fit_potential
 
@@ -23,11 +24,13 @@ MOST_PATCHED = 0.25  # share of the tiles, after which the potential and the sca
 CHEAPEST_PERCENTILE = 5  # of the costs per metre; it is given a cost factor of 1
 
 
-class Randers:
+class Randers(CostLayer):
     """A unit step t has the cost factor level + drift · t, plus the lanes' share.
 
     Each term is convex in t, so distances keep the triangle inequality.
     """
+
+    by_heading = is_directed = True
 
     def __init__(self, traffic: Traffic, settings: Settings) -> None:
         self.traffic, self.tiles, self.settings = traffic, traffic.tiles, settings
@@ -84,17 +87,17 @@ class Randers:
             self.reserve.data[slots] = np.where(unknown, 2, self.reserve.data[slots])
         return self.tiles.ring(slots)
 
-    def cost_factor(self, points: np.ndarray, steps: np.ndarray) -> np.ndarray:
-        """What a metre in the direction of `steps` costs; never much under 1."""
-        patch, heading = self.tiles.patch(points), unit(steps)
-        level, drift = self._randers(patch, heading)
-        return interpolate(level, *patch[1:]) + dot(interpolate(drift, *patch[1:]), heading)
+    def factors(self, cells: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """They are never much under 1."""
+        corners, heading = np.broadcast_arrays(corner_of(cells), unit(steps))
+        level, drift = self._level_and_drift(corners, heading)
+        return level + dot(drift, heading)
 
     def bend(self, patch: Patch, heading: np.ndarray) -> np.ndarray:
         """The cost factor's part of a geodesic's curvature: its sideways gradient, and its curl."""
         if not (self.heeds_lanes or self.heeds_costs):
             return np.zeros(len(heading))
-        level, drift = self._randers(patch, heading)
+        level, drift = self._level_and_drift(patch[0], heading)
         pitch, fractions = self.tiles.pitch, patch[1:]
         # The same expression gives the sideways gradient of the level, and the curl of the drift.
         along_x, along_y = gradient(level * heading + drift, *fractions)
@@ -112,9 +115,10 @@ class Randers:
         costs = level * np.abs(steps) + dot(interpolate(self.drift.flat[index], across, up), steps)
         return float(rises.sum()), float(np.maximum(costs - rises, 0).sum())
 
-    def _randers(self, patch: Patch, heading: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Level and drift at the four corners round each point."""
-        index = patch[0]
+    def _level_and_drift(
+        self, index: np.ndarray, heading: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """At these places of a corner layer."""
         level, drift = np.ones(index.shape), np.zeros(index.shape, complex)
         if self.heeds_costs:
             level = self.level.flat[index] / self._least_cost
@@ -153,9 +157,10 @@ class Randers:
         fits = [fit_costs(self.traffic, batch) for batch in batches(slots)]
         level, drift = (np.concatenate(part) for part in zip(*fits, strict=True))
         known = np.isfinite(level)
-        self._usual_cost = max(float(np.median(level[known])), 1e-9)
+        self._usual_cost = max(float(np.median(level[known])), 1e-9) if known.any() else 1.0
         level, drift = self._keep_costs(slots, level, drift)
-        self._least_cost = float(np.percentile((level - np.abs(drift))[known], CHEAPEST_PERCENTILE))
+        cheapest = (level - np.abs(drift))[known] if known.any() else 1.0
+        self._least_cost = float(np.percentile(cheapest, CHEAPEST_PERCENTILE))
 
         has_height = np.isfinite(self.potential.data[slots]) & ("height" in self.traffic.tables)
         slope = self.slope.data[slots] * has_height

@@ -72,14 +72,14 @@ class ObstacleSet:
             self._note(box)
         return bool(boxes)
 
-    def mask_at(self, point: complex, reach: float) -> str:
-        """The name of a mask that is within `reach` of a point, if there is one."""
-        here = np.array([point])
-        for name, outline in self._masks.items():
-            touches = (np.abs(outline.index.near(here, reach) - point) <= reach).any()
-            if touches or self.shapes[name].contains(here)[0]:
-                return name
-        return ""
+    def points(self) -> np.ndarray:
+        masks = (mask.index.points for mask in self._masks.values())
+        return np.concatenate([self.hits.points(), *self._outlines.values(), *masks])
+
+    def outlines_near(self, places: np.ndarray, distance: float) -> dict[str, np.ndarray]:
+        """By name, points that include every one within `distance` of the places."""
+        masks = {name: mask.index.near(places, distance) for name, mask in self._masks.items()}
+        return self._outlines | masks
 
     def near(
         self, points: np.ndarray, distance: float, hits: np.ndarray | None = None
@@ -91,19 +91,23 @@ class ObstacleSet:
         hits = self.hits.points() if hits is None else hits
         if not len(points) or not (len(hits) or self.shapes):
             return NO_POINTS
-        masks = (mask.index.near(points, distance) for mask in self._masks.values())
-        every = np.concatenate([hits, *self._outlines.values(), *masks])
+        every = np.concatenate([hits, *self.outlines_near(points, distance).values()])
         return every[within_box(every, points, distance)]
 
     def contain(self, points: np.ndarray) -> np.ndarray:
         inside = np.zeros(len(points), bool)
-        for name, shape in self.shapes.items():
-            if name in self._masks:
-                inside |= shape.contains(points)
-                continue
-            near = within_box(points, self._outlines[name], self.settings.robot_radius)
-            if near.any():
-                inside[near] |= shape.contains(points[near])
+        for name in self.shapes:
+            inside |= self.inside(name, points)
+        return inside
+
+    def inside(self, name: str, points: np.ndarray) -> np.ndarray:
+        """Which points lie in the shape of this name."""
+        shape = self.shapes[name]
+        if name in self._masks:
+            return shape.contains(points)
+        inside = within_box(points, shape.box, 0)
+        if inside.any():
+            inside[inside] = shape.contains(points[inside])
         return inside
 
     @property

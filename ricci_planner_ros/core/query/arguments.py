@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError, InvalidRequest
 from ..geometry import from_xy
-from ..poses import Poses, along_path
-from .request import Stop
+from ..poses import Poses, Stop, along_path
 
 
 def stop_of(given: Any, name: str) -> Stop:

@@ -4,63 +4,71 @@ import math
 
 import numpy as np
 
-from ..body.search import End, PoseGraph
+from ..body.search_types import End
 from ..errors import GoalBlocked, GoalUnknown, NoRoom, PlanningError, StartBlocked, StartUnknown
-from ..geometry import format_point, pair, resample, to_xy, tree_of
+from ..geometry import format_point, pair
+from .body_seeds import BESIDE, DeadEnd
 from .request import Request
 
-BESIDE = 1.5  # robot radii from the disc's route within which the body counts as having got there
+BLAMED_WITHIN = 0.25  # robot radii beyond the gap that the body needs
 
 
 def no_room(
     request: Request,
-    graph: PoseGraph,
     start: End,
     goal: End,
     fit: list[bool],
-    guide: np.ndarray,
-    failures: list[complex],
+    dead_ends: list[DeadEnd],
+    failure: tuple[complex, str] | None,
 ) -> PlanningError:
-    """`graph` is the widest search, and `failures` are where its seeds could not be certified."""
-    radius = request.settings.robot_radius
-    route = resample(guide, radius / 2)
-    reached = tree_of(graph.poses.places[graph.reached]).query(to_xy(route))[0] <= BESIDE * radius
+    """`fit` says whether the body fits at each end, and `failure` what ailed the last seed."""
+    radius, reached = request.settings.robot_radius, dead_ends[0].reached
     if not fit[0] and not reached[int(2 * BESIDE) + 2 :].any():
         return _misfit(request, start, is_start=True)
     if not fit[1] and reached[-round(2 * (goal.reach / radius + BESIDE)) - 1 :].any():
         return _misfit(request, goal, is_start=False)
-    last = int(np.flatnonzero(np.append(True, reached))[-1])
-    place, beyond = route[max(last - 1, 0)], route[min(last + 2, len(route) - 1)]
-    fits = (np.abs(graph.places[graph.fits.any(axis=1)] - beyond) <= radius).any()
-    if failures and reached[-1]:
-        place = beyond = failures[-1]
-        problem = f"the body has too little room to get through {format_point(place)}"
+    problems = dict(_problem(request, dead_end, failure) for dead_end in dead_ends)
+    first, *others = problems
+    rest = f"on other ways, {' and '.join(others)}" if others else "there is no other way"
+    return NoRoom(f"{first}, and {rest}{_hints(request)}", *problems.values())
+
+
+def _problem(
+    request: Request, dead_end: DeadEnd, failure: tuple[complex, str] | None
+) -> tuple[str, tuple[tuple[float, float], tuple[float, float]]]:
+    """What stopped the body on one route, and the two ends of that stretch."""
+    route, reached, fits = dead_end
+    after = min(dead_end.last + 2, len(route) - 1)
+    place, beyond = route[max(dead_end.last - 1, 0)], route[after]
+    if failure and reached[-1]:
+        place = beyond = failure[0]
+        problem = f"the body's best path {failure[1]}"
     elif reached[-1]:
         problem = f"the body cannot turn to the goal's heading at {format_point(place)}"
     elif not reached.any():
         problem = f"the body cannot turn away from the start {format_point(place)}"
     else:
-        problem = f"the body {'cannot turn' if fits else 'does not fit'} at {format_point(beyond)}"
-    return NoRoom(
-        f"{problem}, and there is no other way{_hints(request)}", (pair(place), pair(beyond))
-    )
+        problem = f"the body {'cannot turn' if fits[after] else 'does not fit'}"
+        problem += f" at {format_point(beyond)}"
+        reach = request.settings.shape.circumscribed
+        if culprit := request.model.solids.nearest(np.array([beyond]), reach):
+            problem += f", for {culprit.name} at {format_point(culprit.point)}"
+    return problem, (pair(place), pair(beyond))
 
 
 def _misfit(request: Request, end: End, is_start: bool) -> PlanningError:
-    blockers, shape = request.model.blockers, request.settings.shape
+    solids, shape, margins = request.model.solids, request.settings.shape, request.margins
     name = f"the {'start' if is_start else 'goal'} {format_point(end.place)}"
     name = f"at {name}, heading {math.degrees(end.yaw):.0f}°, the body"
     unknown, blocked = (StartUnknown, StartBlocked) if is_start else (GoalUnknown, GoalBlocked)
-    points = blockers.near(end.pose.places, shape.circumscribed + request.margins.horizon)
+    points = solids.near(end.pose.places, shape.circumscribed + margins.horizon)
     gaps = shape.gap(end.pose.local(points))
-    if (
-        gaps.min(initial=math.inf)
-        > max(request.margins.required - shape.inscribed, 0) + request.margins.body_radius / 4
-    ):
-        return unknown(f"{name} does not fit on known ground{_hints(request)}")
-    point = complex(points[gaps.argmin()])
-    what = blockers.name_at(point, request.margins.body_radius / 8)
-    return blocked(f"{name} does not fit, for {what} at {format_point(point)}")
+    needed = max(margins.required - shape.inscribed, 0) + BLAMED_WITHIN * margins.body_radius
+    if gaps.min(initial=math.inf) <= needed:
+        culprit = solids.nearest(points[[gaps.argmin()]], margins.body_radius)
+        assert culprit is not None
+        return blocked(f"{name} does not fit, for {culprit.name} at {format_point(culprit.point)}")
+    return unknown(f"{name} does not fit on known ground{_hints(request)}")
 
 
 def _hints(request: Request) -> str:

@@ -6,8 +6,7 @@ import numpy as np
 
 from ..arrays import best_per_group
 from ..geometry import NO_POINTS, segment_clearance
-from ..metric.constraints import EDGE_MARGIN
-from ..world_model import WorldModel
+from ..metric.metric import SEARCH_MARGIN
 from .diagnosis import off_ground
 from .request import Request
 
@@ -33,52 +32,49 @@ class Endpoint:
         return np.array([self.point]) if self.joined[self.cells == cell][0] else NO_POINTS
 
 
-def own_clearance(model: WorldModel, point: complex) -> float:
-    """What a robot proves by standing at a point."""
-    radius = model.margins.body_radius
-    if model.blockers.contain(np.array([point]))[0]:
-        return 0.0
-    return min(radius, model.blockers.distance(point, 2 * radius) - model.margins.padding)
+def connect_ends(request: Request, start: complex, goal: complex) -> tuple[Endpoint, Endpoint]:
+    at_start, at_goal = request.judge.certificate.at(np.array([start, goal]))
+    return connect_start(request, start, at_start), connect_goal(request, goal, at_goal)
 
 
-def connect_start(request: Request, point: complex, measured: bool) -> Endpoint:
-    """A start off proven ground may move as far as the robot's own body would cover."""
-    known = request.certificate.at(np.array([point]))[0]
-    clearance = max(known, own_clearance(request.model, point)) if measured else known
-    start = _connect(request, point, clearance, request.margins.body_radius, is_start=True)
-    return replace(start, needs_own_disc=clearance > known)
+def connect_start(request: Request, point: complex, known: float) -> Endpoint:
+    """`known` is the clearance that the memory proves there.
+
+    A start off proven ground may move as far as the robot's own body would cover.
+    """
+    judge = request.judge
+    stands_there = judge.standing is not None and judge.standing.place == point
+    clearance = max(known, judge.own_clearance) if stands_there and known < judge.radius else known
+    start = _connect(request, point, clearance, judge.radius, is_start=True)
+    return replace(start, needs_own_disc=True) if clearance > known else start
 
 
-def connect_goal(request: Request, point: complex) -> Endpoint:
-    clearance = request.certificate.at(np.array([point]))[0]
-    return _connect(request, point, clearance, request.settings.goal_tolerance, is_start=False)
+def connect_goal(request: Request, point: complex, known: float) -> Endpoint:
+    return _connect(request, point, known, request.settings.goal_tolerance, is_start=False)
 
 
 def _connect(
     request: Request, point: complex, clearance: float, tolerance: float, is_start: bool
 ) -> Endpoint:
     """Find the nodes that are joined to `point`, or else within `tolerance` of it."""
-    request.check()
+    request.poll()
     model, margins, tiles = request.model, request.margins, request.model.tiles
     # If the point is on proven ground, nothing on the far side of a wall may stand for it.
     reach = min(tolerance, margins.body_radius) if clearance >= margins.required else tolerance
     furthest = max(reach, JOINABLE * margins.body_radius)
-    cells = model.nodes.within(tiles.about(point, furthest + tiles.pitch))
+    cells = model.fine.within(tiles.about(point, furthest + tiles.pitch))
     steps = model.nodes.at(cells) - point
     distance = np.abs(steps)
-    near = (distance <= furthest) & (model.density.of_cells(cells) < np.inf).any(axis=1)
+    near = distance <= furthest
     cells, steps, distance = cells[near], steps[near], distance[near]
-    room = model.nodes.clearance.flat[cells].astype(float)
-    proved = segment_clearance(np.array(clearance), room, distance)
-    joined = proved >= margins.required
-    joined &= model.density.along(np.full(len(cells), point), steps) < np.inf
-    if rules := model.metric.rules:
-        starts = np.full(len(cells), point) if is_start else point + steps
-        joined &= rules.allows(starts, steps if is_start else -steps, EDGE_MARGIN)
-    squeeze = np.maximum(margins.preferred - np.where(joined, proved, room), 0)
-    dearness = tiles.pitch * np.log(model.fine.cost_per_metre.flat[cells])
-    badness = distance + SQUEEZE_WEIGHT * squeeze + COST_WEIGHT * dearness
-    badness += ~joined * (reach + UNJOINED * margins.body_radius)
+    at_node = model.nodes.clearance.flat[cells].astype(float)
+    proved = segment_clearance(np.array(clearance), at_node, distance)
+    starts, moves = (np.full(len(cells), point), steps) if is_start else (point + steps, -steps)
+    joined = request.judge.allows(starts, moves, proved, SEARCH_MARGIN)
+    squeeze = np.maximum(margins.preferred - np.where(joined, proved, at_node), 0)
+    log_cost = np.log(model.fine.cost_per_metre.flat[cells])
+    badness = distance + SQUEEZE_WEIGHT * squeeze + COST_WEIGHT * tiles.pitch * log_cost
+    badness[~joined] += reach + UNJOINED * margins.body_radius
     usable = np.flatnonzero(joined | (distance <= reach))
     if not len(usable):
         raise off_ground(model, request.settings, point, is_start, tolerance)

@@ -14,9 +14,6 @@ from ..roadmap.fine_graph import backtrack
 from ..world_model import WorldModel
 
 MOST_POINTS = 10_000  # that stand for the borders when choosing a chain of components
-LONGEST_CUT, SAME_CUT = 10.0, 5.0  # robot radii along a driven way, and between two that are one
-DRIVEN = 0.5  # passes
-PROBES = np.linspace(0, 1, 21)  # along a cut
 
 Gap = tuple[complex, complex]
 
@@ -30,45 +27,14 @@ class ComponentBorders:
         tile, place = np.nonzero(on_border & (coarse.of_cell.data[used] > 0))
         self._points = model.nodes.at(cell_at(tile, place))
         self._component = components[coarse.of_cell.data[tile, place]].astype(np.int64)
-        self._model = model
 
     def of(self, component: int) -> np.ndarray:
         return self._points[self._component == component]
-
-    def cut_ways(self, ours: int, theirs: int) -> list[Gap]:
-        """The two ends of each stretch that was driven, is not proven now, and leads to theirs."""
-        driven = self._passes(self._points) >= DRIVEN
-        beyond, is_ours = self._component == theirs, self._component == ours
-        while len(joined := self._cuts(driven & ~beyond & ~is_ours, driven & beyond)[0]):
-            beyond |= np.isin(self._component, self._component[joined])
-        near, far = (self._points[ends] for ends in self._cuts(driven & is_ours, driven & beyond))
-        ways = []
-        while len(near):
-            ways.append((complex(near[0]), complex(far[0])))
-            apart = np.abs(near - near[0]) > SAME_CUT * self._model.margins.body_radius
-            near, far = near[apart], far[apart]
-        return ways
 
     def gaps(self, ours: int, theirs: int) -> list[Gap]:
         """The two ends of each gap along the chain of components whose gaps are narrowest."""
         chain = self._chain(ours, theirs)
         return [self._narrowest(*pair) for pair in pairwise(chain)]
-
-    def _passes(self, points: np.ndarray) -> np.ndarray:
-        return self._model.density.passes.flat[self._model.tiles.index_of(points)]
-
-    def _cuts(self, these: np.ndarray, those: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Pairs of rows, from two masks, between which all was driven. The busiest come first."""
-        near, far = np.flatnonzero(these), np.flatnonzero(those)
-        most = LONGEST_CUT * self._model.margins.body_radius
-        length, nearest = tree_of(self._points[far]).query(
-            to_xy(self._points[near]), distance_upper_bound=most
-        )
-        near, far = near[length < most], far[nearest[length < most]]
-        lines = self._points[near, None] * (1 - PROBES) + self._points[far, None] * PROBES
-        passes = self._passes(lines).min(axis=1)
-        order = np.argsort(-passes, kind="stable")[: np.count_nonzero(passes >= DRIVEN)]
-        return near[order], far[order]
 
     def _narrowest(self, one: int, other: int) -> Gap:
         near, far = self.of(one), self.of(other)

@@ -8,35 +8,40 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import cKDTree
 
 from ..geodesic.flow import Stage, anneal
-from ..geometry import as_complex, dot, resample, subdivide, to_xy, tree_of, within_box
-from ..grid.tiles import NEIGHBOURS, as_points
+from ..geometry import as_complex, dot, subdivide, to_xy, tree_of, within_box
+from ..grid.tiles import NEIGHBOURS, as_points, batches
+from ..judge.base import GUESS_CLEARANCE
+from ..poses import Poses
 from ..roadmap.fine_graph import UNREACHED, backtrack, fixed_degree_graph
-from ..world_model import WorldModel
+from .request import Request
 
 MAX_CELLS = 200_000  # a larger window is searched at a coarser pitch
+AT_ONCE = 20_000  # cells that are priced between two polls
 GAP_COST = 1000.0  # per metre of emptiness, if samples were a robot radius apart
 BLIND_COST = 1000.0  # per metre far from any sample
-WALL_COST = 50_000.0  # per metre where the laser once struck, or left barely room
+WALL_COST = 50_000.0  # per metre in a valley, where the laser once struck, or beside an obstacle
+READINGS = 4  # of a user's cost layer along a cell, at most
 ANNEALING = (0.7, 0.5)  # bandwidths, in sample spacings
-FLOW_STEPS, FLOW_DURATION = 4, 0.5  # at each; see `Stage`
-CONTRAST_GAIN, EMPTY_DENSITY = 3, 0.02  # ω = −gain · log(saturated density + this)
+FLOW_STEPS = 4  # at each
+FLOW_DURATION = 0.5  # see `Stage`
+CONTRAST_GAIN = 3  # ω = −this · log(saturated density + EMPTY_DENSITY)
+EMPTY_DENSITY = 0.02
 SPACING_SAMPLES = 2000  # whose neighbours give the spacing
 SMOOTHED_OVER = 9  # points of the route that bound how far the flow may stray near each
 NEAR_SAMPLE = 0.6  # sample spacings that it may always stray
 # In robot radii:
 BORDER = 15  # of raster beyond the ends and all known ground
 LEAST_SPACING = 1.25  # of the samples
-BARELY_ROOM = 1.05
-NO_ROOM = 0.8  # Some point of a cell may fit although its middle does not, so this is lenient.
-AMPLE_ROOM = 1.5
-NO_ROOM_CELLS = 0.75  # cells; on a coarse raster, an obstacle must still close its cell
+TIGHT_CLEARANCE = 1.05  # from an obstacle; nearer costs as much as a wall
+AMPLE_CLEARANCE = 1.5  # further costs nothing
 
 
 class GuessGrid:
     """A raster round two points, with a cost that grows with the distance to the nearest sample."""
 
-    def __init__(self, model: WorldModel, start: complex, goal: complex, margin: float) -> None:
-        self._model, self._radius = model, model.margins.body_radius
+    def __init__(self, request: Request, start: complex, goal: complex, margin: float) -> None:
+        self._request, self._model = request, (model := request.model)
+        self._radius = model.margins.body_radius
         ends = np.array([start, goal])
         known = np.concatenate([ends, model.tiles.origin.data[model.tiles.slots]])
         known = known[within_box(known, ends, margin)]
@@ -53,31 +58,36 @@ class GuessGrid:
         samples = model.samples.visited()[0]
         self._samples = samples[within_box(samples, self._points[[0, -1]], 0)]
         self._tree = tree_of(self._samples)
-        self._spacing = (
-            LEAST_SPACING * self._radius
-        )  # m; the median distance to the fourth neighbour
+        # In metres: the median distance to the fourth neighbour.
+        self._spacing = LEAST_SPACING * self._radius
         if len(self._samples) > 4:
             some = self._tree.data[:: len(self._samples) // SPACING_SAMPLES + 1]
             self._spacing = max(np.median(self._tree.query(some, k=5)[0][:, 4]), self._spacing)
         # Samples too sparse to tell a wall from chance are worth little detour.
         self._gap_cost = GAP_COST * (self._radius / self._spacing) ** 3
         corners = self._points[[0, -1]]
-        self._standing = tree_of(model.blockers.near(corners, self._radius))
-        self._ever = tree_of(
-            model.blockers.near(corners, self._radius, model.blockers.hits.points(faded=True))
-        )
+        standing, faded = model.solids.in_box(corners), model.solids.hits.points(faded=True)
+        self._standing = tree_of(standing)
+        self._ever = tree_of(np.append(standing, faded[within_box(faded, corners, 0)]))
+        self._rates = self._costs_per_metre()
+
+    def close(self, places: np.ndarray) -> None:
+        """Keep later routes away from these places."""
+        away = tree_of(places).query(to_xy(self._points), distance_upper_bound=self._pitch)[0]
+        self._rates[away < np.inf] = np.inf
 
     def route(self, start: complex, goal: complex) -> np.ndarray | None:
         """The cheapest chain of raster points, or None if obstacles enclose either end."""
-        source, sink = (int(np.abs(self._points - end).argmin()) for end in (start, goal))
-        rate = self._costs_per_metre()
-        rate[[source, sink]] = 1
-        rate = rate.reshape(self._shape)
-        rate[[0, -1]] = rate[:, [0, -1]] = np.inf  # so that no step wraps round
-        rate = rate.ravel()
+        self._request.poll()
+        rate = self._rates
+        source, sink = (
+            int(np.where(rate < np.inf, np.abs(self._points - end), np.inf).argmin())
+            for end in (start, goal)
+        )
         steps = (np.array(NEIGHBOURS) @ [self._shape[1], 1]).astype(np.int32)
         targets = (np.arange(len(rate), dtype=np.int32)[:, None] + steps).clip(0, len(rate) - 1)
         weights = (rate[targets] + rate[:, None]) * np.abs(as_points(NEIGHBOURS))
+        self._request.poll()
         cost, previous = dijkstra(
             fixed_degree_graph(targets, weights),
             indices=source,
@@ -91,16 +101,18 @@ class GuessGrid:
         path = subdivide(route, self._pitch)
         if len(path) < 3 or abs(path[-1] - path[0]) < self._pitch:
             return path
-        path = resample(path, self._pitch)
         furthest = ndimage.maximum_filter1d(self._gap(path), SMOOTHED_OVER).clip(
             min=NEAR_SAMPLE * self._spacing
         )
-        nearest = ndimage.minimum_filter1d(self._room(self._ever, path), SMOOTHED_OVER)
+        nearest = ndimage.minimum_filter1d(self._clearance(self._ever, path), SMOOTHED_OVER)
+        judge, pieces = self._request.judge, round(self._pitch / self._model.tiles.pitch)
 
         def accept(xy: np.ndarray) -> np.ndarray:
             blend = as_complex(xy)
-            fine = (self._gap(blend) <= furthest) & (self._room(self._ever, blend) >= nearest)
-            return fine[:-1] & fine[1:]
+            self._request.poll()
+            fine = (self._gap(blend) <= furthest) & (self._clearance(self._ever, blend) >= nearest)
+            dense = Poses(blend, np.zeros(len(blend))).divided(np.full(len(blend) - 1, pieces))
+            return fine[:-1] & fine[1:] & judge.unobstructed(dense).reshape(-1, pieces).all(axis=1)
 
         xy = to_xy(path)
         for bandwidth in ANNEALING:
@@ -110,31 +122,45 @@ class GuessGrid:
         return as_complex(xy)
 
     def _costs_per_metre(self) -> np.ndarray:
-        model, points, radius = self._model, self._points, self._radius
+        rates = np.concatenate([self._rates_at(part) for part in batches(self._points, AT_ONCE)])
+        rates = rates.reshape(self._shape)
+        rates[[0, -1]] = rates[:, [0, -1]] = np.inf  # so that no step wraps round
+        return rates.ravel()
+
+    def _rates_at(self, points: np.ndarray) -> np.ndarray:
+        """Any of the points that has a node is moved onto it."""
+        self._request.poll()
+        model, radius = self._model, self._radius
         # No wall comes within a radius of a sample. Beyond that, the more samples an empty patch
         # should have held, the likelier it hides one.
         emptiness = np.maximum(self._gap(points) ** 2 - radius**2, 0) / self._spacing**2
         rate = np.minimum(1 + self._gap_cost * emptiness, BLIND_COST)
-        room = self._room(self._ever, points)
-        rate = rate * np.maximum(1 + AMPLE_ROOM - room / radius, 1) + WALL_COST * (
-            room < BARELY_ROOM * radius
-        )
-        closed = max(NO_ROOM * radius, NO_ROOM_CELLS * self._pitch)
-        near = np.flatnonzero(room < closed)
-        rate[near[self._room(self._standing, points[near]) < closed]] = np.inf
-        rate[model.blockers.contain(points)] = np.inf
+        clearance = self._clearance(self._ever, points)
+        rate *= np.maximum(1 + AMPLE_CLEARANCE - clearance / radius, 1)
+        rate[clearance < TIGHT_CLEARANCE * radius] += WALL_COST
+        # Two neighbours this far from every obstacle have a clear step between them.
+        least = math.hypot(GUESS_CLEARANCE * radius, self._pitch / math.sqrt(2))
+        near = np.flatnonzero(clearance < least)
+        rate[near[self._clearance(self._standing, points[near]) < least]] = np.inf
+        rate[model.solids.contain(points)] = np.inf
+        cells = model.tiles.index_of(points)
         if self._pitch == model.tiles.pitch:
-            rate[model.fine.cost_per_metre.flat[model.tiles.index_of(points)] > 0] = 1
+            has_node = model.fine.cost_per_metre.flat[cells] > 0
+            rate[has_node], points[has_node] = 1, model.nodes.at(cells[has_node])
+        rate[model.density.may_close(cells)] += WALL_COST
+        for layer in model.user_layers.values():
+            rate *= layer.highest(
+                points, self._pitch, max(layer.resolution, self._pitch / READINGS)
+            )
         return rate
 
     def _gap(self, points: np.ndarray) -> np.ndarray:
         limit = self._radius + self._spacing * math.sqrt(BLIND_COST / self._gap_cost)
         return self._tree.query(to_xy(points), distance_upper_bound=limit)[0].clip(max=limit)
 
-    def _room(self, obstacles: cKDTree, points: np.ndarray) -> np.ndarray:
-        limit = max(AMPLE_ROOM * self._radius, self._pitch)
-        room = obstacles.query(to_xy(points), distance_upper_bound=limit)[0]
-        return room.clip(max=limit)
+    def _clearance(self, obstacles: cKDTree, points: np.ndarray) -> np.ndarray:
+        limit = max(AMPLE_CLEARANCE * self._radius, 2 * self._pitch)
+        return obstacles.query(to_xy(points), distance_upper_bound=limit)[0].clip(max=limit)
 
     def _omega(self, sigma: float) -> np.ndarray:
         at = np.rint(to_xy((self._samples - self._low) / self._pitch)).astype(int).T

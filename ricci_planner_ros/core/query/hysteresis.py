@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..geometry import to_xy, tree_of
+from ..poses import Poses
 from .request import Request
 
 LOYALTY = 1.03  # the previous route to a goal is kept until another is this much cheaper
@@ -20,5 +21,6 @@ def rejoin_previous(request: Request, best: np.ndarray, previous: np.ndarray) ->
     if apart.max() < SAME_ROUTE * radius:
         return None
     route = np.concatenate([best[:1], previous[away.argmin() + 2 : -1 : 2], best[-1:]])
-    valid = (request.certificate.along(route) >= request.margins.required) & metric.permits(route)
-    return route if valid.all() and metric.length(route) <= LOYALTY * metric.length(best) else None
+    if not request.judge.check(Poses.facing_any_way(route)).allowed.all():
+        return None
+    return route if metric.length(route) <= LOYALTY * metric.length(best) else None

@@ -7,17 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import PlanningCancelled, PlanningTimeout
-from ..freespace.certificate import Certificate
-from ..poses import Poses
+from ..judge.disc import DiscJudge
+from ..poses import Poses, Stop
 from ..settings import Settings
 from ..world_model import WorldModel
 
 Trace = Callable[[str, np.ndarray], None]  # is shown a label and (n, 2) points
-
-
-class Stop(NamedTuple):
-    place: complex
-    yaw: float  # NaN for any
 
 
 class Previous(NamedTuple):
@@ -33,19 +28,22 @@ class Previous(NamedTuple):
 
 
 class Request:
+    """`standing` is the start, if the robot really stands there."""
+
     def __init__(
         self,
         model: WorldModel,
         settings: Settings,
+        standing: Stop | None = None,
         cancelled: Callable[[], bool] = lambda: False,
         trace: Trace | None = None,
     ) -> None:
         self.model, self.settings, self.margins = model, settings, model.margins
-        self.certificate = Certificate(model.clearance)
+        self.judge = DiscJudge(model, settings, standing)
         self._cancelled, self._trace = cancelled, trace
         self._began = time.monotonic()
 
-    def check(self) -> None:
+    def poll(self) -> None:
         """Stop here if the caller has cancelled or the time is up."""
         if self._cancelled():
             raise PlanningCancelled("the request was cancelled")
@@ -55,6 +53,6 @@ class Request:
             )
 
     def trace(self, label: str, xy: np.ndarray) -> None:
-        self.check()
+        self.poll()
         if self._trace:
             self._trace(label, xy)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..memory.known_map import Map
+from ..memory.known_map import Map, check_size
 from ..planner import Planner
 from ..shapes import Mask
 
@@ -52,8 +52,10 @@ class LiveMap:
 
     def _become(self, new: Map) -> None:
         known = self._planner.model.store.map
-        revision, old, self.map = known.revision, self.map, new
-        known.add(new, replacing=old)
+        check_size(new.free, self._planner.settings.robot_radius)
+        revision = known.revision
+        known.add(new, replacing=self.map)
+        self.map = new
         if known.revision != revision:
             self._on_change()
 

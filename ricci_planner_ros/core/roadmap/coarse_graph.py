@@ -16,6 +16,7 @@ from ..grid.tiles import (
     reached,
     slot_of,
 )
+from ..metric.density import Density
 from .fine_graph import FORBIDDEN, UNREACHED, FineGraph, fixed_degree_graph
 
 _TILE, _PLACE = reached(NEIGHBOURS)
@@ -29,11 +30,11 @@ WRONG_WAY = 30.0  # cells; keeps the coarse graph hopeful, so that it never hide
 class CoarseGraph:
     """Rows of a table that is edited in place. Row 0 is no cluster, and pads the rows of others."""
 
-    def __init__(self, fine: FineGraph) -> None:
-        self.fine, self.tiles = fine, fine.tiles
+    def __init__(self, fine: FineGraph, density: Density) -> None:
+        self.fine, self.tiles, self._density = fine, fine.tiles, density
         self.of_cell = self.tiles.cell_layer(np.int32)
         self._to_hub = self.tiles.cell_layer(np.float16)
-        directed = fine.metric.randers is not None
+        directed = fine.metric.is_directed
         self._from_hub = self.tiles.cell_layer(np.float16) if directed else self._to_hub
         self.hub = np.full(1, np.nan, complex)  # NaN in a row that is not in use
         self.slot = np.zeros(1, np.int64)
@@ -66,7 +67,7 @@ class CoarseGraph:
 
     def _weights(self, weights: np.ndarray) -> np.ndarray:
         weights = weights.astype(float)
-        if self.fine.metric.randers:
+        if self.fine.metric.is_directed:
             weights[weights == FORBIDDEN] = WRONG_WAY
         return weights
 
@@ -108,14 +109,12 @@ class CoarseGraph:
         With one hub for both sides of a valley, a route could cross it without paying.
         """
         rate = self.fine.cost_per_metre.data[slots].astype(np.float32).ravel()
-        dearness = np.exp(
-            at_cells(self.fine.metric.density.least.data[slots]).astype(np.float32)
-        ).ravel()
-        badness = np.tile(FROM_MIDDLE, len(slots)) + HUB_COST_WEIGHT * rate * dearness
+        off_ridge = np.exp(at_cells(self._density.least.data[slots]).astype(np.float32)).ravel()
+        badness = np.tile(FROM_MIDDLE, len(slots)) + HUB_COST_WEIGHT * rate * off_ridge
         nodes, labels = np.flatnonzero(rate), connected_components(graph, connection="strong")[1]
         hubs = nodes[best_per_group(labels[nodes], badness[nodes])]
         for level in BASIN_LEVELS:
-            basin = nodes[dearness[nodes] <= level]
+            basin = nodes[off_ridge[nodes] <= level]
             if len(basin) in (0, len(nodes)):
                 continue
             labels = connected_components(graph[basin][:, basin], connection="strong")[1]

@@ -9,23 +9,29 @@ from ..freespace.certificate import Certificate
 from ..freespace.clearance import ClearanceField
 from ..geometry import segment_clearance
 from ..grid.layer import Layer
-from ..grid.tiles import NEIGHBOURS, as_points, batches, cell_at, place_of, reached, slot_of
-from ..memory.passes import nearest_axis
-from ..metric.constraints import EDGE_MARGIN
-from ..metric.metric import FloorMetric
+from ..grid.tiles import (
+    NEIGHBOURS,
+    as_points,
+    batches,
+    cell_at,
+    cells_where,
+    place_of,
+    reached,
+    slot_of,
+)
+from ..metric.metric import OPEN, SEARCH_MARGIN, FloorMetric
 from .nodes import Nodes
 
 FORBIDDEN = 60_000.0  # the weight of a proven step that a rule of direction forbids
 UNREACHED = 1e12  # as a search limit, this keeps scipy from following absent edges
-LOW_SUPPORT_COST = 2000.0  # a detour this many times longer is better than a thinly supported step
-SQUEEZE_COST = 8.0  # likewise, for a step that proves only min_clearance
-HARMLESS_LACK = 0.2  # support that is lower by no more than this costs nothing
+HIGHEST_COST = FORBIDDEN / 2  # of a metre, or of a step that is allowed
+SQUEEZE_COST = 8.0  # added to the cost of a metre that proves only min_clearance
 EDGE_HALVINGS = 1
 ROUNDING = 1e-3  # of min_clearance, kept in hand so that any part of an edge passes too
 LEAST_WEIGHT = 1e-3  # cells; scipy takes a weight of 0 for no edge
 
 _TILE, _PLACE = (table.astype(np.int32) for table in reached(NEIGHBOURS))
-_AXIS = nearest_axis(as_points(NEIGHBOURS))
+_WAYS = as_points(NEIGHBOURS)
 
 
 def fixed_degree_graph(targets: np.ndarray, weights: np.ndarray) -> csr_matrix:
@@ -52,14 +58,25 @@ class FineGraph:
             nodes.tiles,
         )
         self._clearance = clearance
-        self.cost_per_metre = self.tiles.cell_layer(np.float16)  # 0 where there is no node
+        self.cost_per_metre = self.tiles.cell_layer(np.float16)  # 0 where no node can be used
         self.weight = self.tiles.cell_layer(np.float16, np.inf, len(NEIGHBOURS))  # in cells
 
     def update(self, slots: np.ndarray) -> np.ndarray:
         """Returns the tiles whose costs or weights differ."""
+        self.metric.update(slots)
         costs = [self._update_costs(batch) for batch in batches(slots)]
         weights = [self._update_weights(batch) for batch in batches(slots)]
         return distinct(slots[:0], *costs, *weights)
+
+    def within(self, slots: np.ndarray) -> np.ndarray:
+        """The cells of these tiles that have a node which no layer closes."""
+        return cells_where(slots, self.cost_per_metre.data[slots])
+
+    def rates(self, cells: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """What a metre costs at each node, in the direction of each step."""
+        at_place = self.cost_per_metre.flat[cells].astype(np.float32)
+        at_place[at_place == 0] = np.inf
+        return at_place * self.metric.heading_factors(cells, steps)
 
     def search(self, slots: np.ndarray, start: int, goal: int) -> np.ndarray | None:
         """The cheapest chain of cells from `start` to `goal` within some sorted tiles."""
@@ -71,7 +88,7 @@ class FineGraph:
         targets = np.zeros((count + 1, *_PLACE.shape), np.int32)
         np.add(local.take(_TILE, axis=1), _PLACE, out=targets[:count])
         weights = self.weight.data[np.append(slots, 0)].astype(float)
-        if self.metric.rules:
+        if self.metric.is_directed:
             weights[weights >= FORBIDDEN] = np.inf
         ends = np.array([start, goal])
         source, sink = cell_at(slots.searchsorted(slot_of(ends)), place_of(ends)).tolist()
@@ -84,9 +101,9 @@ class FineGraph:
 
     def _update_costs(self, slots: np.ndarray) -> np.ndarray:
         index = self.nodes.within(slots)
-        lack = self.nodes.low_support.flat[index].astype(float) - HARMLESS_LACK
-        lack = np.maximum(lack / (1 - HARMLESS_LACK), 0)
-        costs = self.metric.scale(self.nodes.at(index)) + LOW_SUPPORT_COST * lack**2
+        rates = self.metric.place_rates(self.nodes.at(index), index)
+        least = np.min(rates[:, None] * self.metric.heading_factors(index[:, None], _WAYS), axis=1)
+        costs = np.where(least < np.inf, rates.clip(max=HIGHEST_COST), 0)
         return self._write(self.cost_per_metre, slots, costs)
 
     def _update_weights(self, slots: np.ndarray) -> np.ndarray:
@@ -94,38 +111,27 @@ class FineGraph:
         here = self.nodes.within(slots)
         there = self.tiles.shifted(here, NEIGHBOURS)
         offset, clearance = self.nodes.offset.flat, self.nodes.clearance.flat
-        steps = (
-            offset[there]
-            - offset[here, None]
-            + (as_points(NEIGHBOURS) * pitch).astype(np.complex64)
-        )
+        steps = offset[there] - offset[here, None] + (_WAYS * pitch).astype(np.complex64)
         lengths = np.abs(steps)
         proved = segment_clearance(clearance[here, None], clearance[there], lengths)
-        rate = self.cost_per_metre.flat[there].astype(np.float32)
+        rate = (self.rates(here[:, None], _WAYS) + self.rates(there, _WAYS)) / 2
         starts = np.broadcast_to(self.nodes.at(here)[:, None], steps.shape)
-        tight = (proved < margins.preferred) & (rate > 0)
+        tight = (proved < margins.preferred) & (rate < np.inf)
         proved[tight] = Certificate(self._clearance).between(
             starts[tight], starts[tight] + steps[tight], clearance[here[np.nonzero(tight)[0]]],
             clearance[there[tight]], EDGE_HALVINGS,
         )  # fmt: skip
-        proven = (proved >= margins.required * (1 + ROUNDING)) & (rate > 0)
+        proven = (proved >= margins.required * (1 + ROUNDING)) & (rate < np.inf)
         squeeze = np.maximum(margins.preferred - proved, 0) / (margins.preferred - margins.required)
-        rate = (rate + self.cost_per_metre.flat[here, None]) / 2
-        if self.metric.density.in_use:
-            ours, theirs = (self.metric.density.of_cells(cells) for cells in (here, there))
-            rate = (
-                np.maximum(rate, 1) * (ours[:, _AXIS] + theirs[:, np.arange(len(_AXIS)), _AXIS]) / 2
-            )
-            proven &= rate < np.inf
-        rate += SQUEEZE_COST * squeeze**2
-        weights = np.minimum(rate * lengths / pitch + LEAST_WEIGHT, FORBIDDEN / 2)
-        if self.metric.randers and self.metric.rules:
-            starts, steps = starts[proven], steps[proven].astype(complex)
-            factor = self.metric.randers.cost_factor(starts + steps / 2, steps)
-            allowed = self.metric.rules.allows(starts, steps, EDGE_MARGIN)
-            dearer = np.minimum(weights[proven] * factor, FORBIDDEN / 2)
-            weights[proven] = np.where(allowed, dearer, FORBIDDEN)
-        return self._write(self.weight, slots, np.where(proven, weights, np.inf))
+        rate = rate.clip(max=HIGHEST_COST) + SQUEEZE_COST * squeeze**2
+        weights = np.minimum(rate * lengths / pitch + LEAST_WEIGHT, HIGHEST_COST)
+        weights[~proven] = np.inf
+        if (doubtful := proven & self.metric.is_near_closure(here)[:, None]).any():
+            ends = self.nodes.at(there[doubtful])
+            closing = self.metric.closing(starts[doubtful], ends - starts[doubtful], SEARCH_MARGIN)
+            closed = np.where([one.is_directed for one in self.metric.layers], FORBIDDEN, np.inf)
+            weights[doubtful] = np.where(closing == OPEN, weights[doubtful], closed[closing])
+        return self._write(self.weight, slots, weights)
 
     def _write(self, layer: Layer, slots: np.ndarray, by_node: np.ndarray) -> np.ndarray:
         """Give these tiles' nodes their values, and empty the rest. Returns those that differ."""

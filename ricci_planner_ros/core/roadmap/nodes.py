@@ -15,7 +15,7 @@ class Nodes:
     """A node is a lattice point, moved towards the ridge of clearance where the way is tight."""
 
     def __init__(self, field: ClearanceField, margins: Margins) -> None:
-        self.tiles, self.low_support, self._margins = field.tiles, field.low_support, margins
+        self.tiles, self._margins = field.tiles, margins
         self._discs = field.discs
         self.offset = self.tiles.cell_layer(np.complex64)  # m from the lattice point
         self.clearance = self.tiles.cell_layer(np.float32)  # m; 0 where there is no node
@@ -46,6 +46,6 @@ class Nodes:
         offset[thin] = np.where(better, to_sample, offset[thin])
         best[thin] = np.where(better, at_sample, best[thin])
         best *= ROUND_DOWN_32
-        is_node = (best >= required) & (self.low_support.data[slots] < 1)
+        is_node = best >= required
         moved = self.offset.write(slots, offset * is_node)
         return moved | self.clearance.write(slots, best * is_node)

@@ -1,5 +1,7 @@
 """The seed: a proven polyline on the right side of every wall, found coarse to fine."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
@@ -10,19 +12,32 @@ from .fine_graph import UNREACHED, backtrack
 FIRST_DETOUR = 1.5  # the first search admits routes this many times the straight distance
 FIRST_SLACK = 4  # tiles more, for a short route that must go round something
 WIDENING = 3  # of the bound, after a search that found nothing
-RIVALS = 1.05  # where costs vary within a tile, coarse routes this much dearer are searched too
+RIVALS = 1.05  # where costs vary within a tile, coarse routes this much costlier are searched too
 
 
-def search(coarse: CoarseGraph, start: int, goals: np.ndarray) -> np.ndarray | None:
-    """The cells from `start` to the first of `goals` that can be reached, or None."""
+def search(
+    coarse: CoarseGraph,
+    start: int,
+    goals: np.ndarray,
+    poll: Callable[[], None],
+    avoided: Sequence[complex] = (),
+) -> np.ndarray | None:
+    """The cells from `start` to the first of `goals` that can be reached, or None.
+
+    `poll` is called between stages, and may raise. The route keeps out of the tiles round each
+    `avoided` place.
+    """
     tiles, fine = coarse.tiles, coarse.fine
     source, sinks = int(coarse.of_cell.flat[start]), coarse.of_cell.flat[goals]
     from_source, to_sink = (np.abs(coarse.hub - coarse.hub[row]) for row in (source, sinks[0]))
     via = from_source + to_sink  # m; no route through a hub is shorter
     bound = FIRST_DETOUR * via[source] + FIRST_SLACK * tiles.size
+    for place in avoided:
+        via[np.abs(coarse.hub - place) < tiles.size] = np.nan
     while True:
+        poll()
         admitted = via <= bound
-        admitted[0] = admitted[sinks] = True
+        admitted[0] = admitted[source] = admitted[sinks] = True
         rows = np.flatnonzero(admitted)
         graph = coarse.graph(rows)
         cost, previous = dijkstra(
@@ -42,14 +57,15 @@ def search(coarse: CoarseGraph, start: int, goals: np.ndarray) -> np.ndarray | N
         return None
     goal, sink = int(goals[reachable[0]]), int(local[reachable[0]])
     corridor = backtrack(previous, sink)
-    randers = fine.metric.randers
-    if fine.metric.density.in_use or (randers and randers.varies_finely):
+    if any(layer.varies_finely for layer in fine.metric.layers):
         to_go = dijkstra(graph.T.tocsr(), indices=sink, limit=cost[sink])
         corridor += np.flatnonzero(cost + to_go <= RIVALS * cost[sink]).tolist()
     slots = distinct(coarse.slot[rows[corridor]])
     cells = fine.search(slots, start, goal)
-    if randers:
+    if cells is None and fine.metric.is_directed:
         # The coarse graph only hopes that the rules of direction can be kept.
         for wider in (tiles.ring(slots), distinct(tiles.slots)):
-            cells = fine.search(wider, start, goal) if cells is None else cells
+            poll()
+            if (cells := fine.search(wider, start, goal)) is not None:
+                break
     return cells

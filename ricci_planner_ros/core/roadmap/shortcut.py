@@ -8,10 +8,10 @@ from functools import cache
 import numpy as np
 
 from ..arrays import ragged
-from ..metric.constraints import EDGE_MARGIN
-from .fine_graph import FineGraph
+from ..metric.metric import OPEN, SEARCH_MARGIN
+from .fine_graph import HIGHEST_COST, FineGraph
 
-MOST_ANCHORS = 20  # halved where direction matters, which makes each probe dearer
+MOST_ANCHORS = 20  # halved where direction matters, which makes each probe slower
 LEAST_STRIDE = 6  # nodes between anchors
 HALF_DIAGONAL = 0.72  # cells, rounded up
 SPANS = (1, 2, 3, 5, 8, 12, MOST_ANCHORS - 1)  # in anchors
@@ -26,41 +26,36 @@ def _pairs(anchors: int) -> tuple[np.ndarray, np.ndarray]:
 
 def shortcut(fine: FineGraph, cells: np.ndarray) -> np.ndarray:
     """The cheapest polyline made of parts of a chain of cells and of proven chords."""
-    margins, tiles = fine.margins, fine.tiles
-    randers, rules = fine.metric.randers, fine.metric.rules
-    density = fine.metric.density
+    margins, tiles, metric = fine.margins, fine.tiles, fine.metric
     nodes = fine.nodes.at(cells)
-    count = min(len(cells) // LEAST_STRIDE + 1, MOST_ANCHORS // (2 if randers else 1))
+    count = min(len(cells) // LEAST_STRIDE + 1, MOST_ANCHORS // (2 if metric.is_directed else 1))
     if count < 2:
         return nodes
     anchors = np.arange(count) * (len(cells) - 1) // (count - 1)
     steps = nodes[1:] - nodes[:-1]
-    costs = np.abs(steps) * fine.cost_per_metre.flat[cells[1:]]
-    costs *= density.factor(nodes[1:], steps)
-    if randers:
-        costs *= randers.cost_factor(nodes[1:] - steps / 2, steps)
+    costs = np.abs(steps) * fine.rates(cells[1:], steps).clip(max=HIGHEST_COST)
     along = np.concatenate([[0], costs.cumsum()])[anchors].tolist()
 
     first, last = _pairs(count)
     starts, chords = nodes[anchors[first]], nodes[anchors[last]] - nodes[anchors[first]]
-    pieces = np.ceil(np.abs(chords) / margins.body_radius).astype(int) + 1
+    spacing = tiles.pitch if metric.is_sharp else margins.body_radius
+    pieces = np.ceil(np.abs(chords) / spacing).astype(int) + 1
     chord, piece = ragged(pieces)
     steps = chords / pieces
     points = starts[chord] + steps[chord] * (piece + 0.5)
     index = tiles.index_of(points)
-    # Every point of a chord is within half a radius of a probe, and a probe within half a cell's
+    # Every point of a chord is within half the spacing of a probe, and a probe within half a cell's
     # diagonal of its lattice point. A node this clear has not left its lattice point.
-    slack = margins.body_radius / 2 + HALF_DIAGONAL * tiles.pitch
+    slack = spacing / 2 + HALF_DIAGONAL * tiles.pitch
     is_open = fine.nodes.clearance.flat[index] >= margins.required + slack
     usable = np.bincount(chord, ~is_open) == 0
-    rates = fine.cost_per_metre.flat[index].astype(float)
-    kept = np.flatnonzero(usable[chord])
-    middles, strides = points[kept], steps[chord[kept]]
-    rates[kept] *= density.along(middles - strides / 2, strides)
-    if randers and rules:
-        rates[kept] *= randers.cost_factor(middles, strides)
-        usable[chord[kept[~rules.allows(middles - strides / 2, strides, EDGE_MARGIN)]]] = False
-    costs = np.where(usable, np.bincount(chord, rates) * np.abs(steps), np.inf)
+    kept = usable[chord]
+    chord, points, index, strides = chord[kept], points[kept], index[kept], steps[chord[kept]]
+    rates = fine.rates(index, strides)
+    if (near := metric.is_near_closure(index)).any():
+        closing = metric.closing(points[near] - strides[near] / 2, strides[near], SEARCH_MARGIN)
+        usable[chord[near][closing != OPEN]] = False
+    costs = np.where(usable, np.bincount(chord, rates, len(usable)) * np.abs(steps), np.inf)
 
     best, came_from = [0.0], [(0, False)]
     for i, j, cost in zip(first.tolist(), last.tolist(), costs.tolist(), strict=True):

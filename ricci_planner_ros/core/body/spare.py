@@ -1,4 +1,4 @@
-"""About how much room the body has at each cell and heading. It guides, and proves nothing."""
+"""About how much spare the body has at each cell and heading. It guides, and proves nothing."""
 
 import math
 from functools import lru_cache
@@ -26,7 +26,7 @@ HEADINGS = np.interp(
 PER_SIDE = 2
 # In robot radii:
 UNIT = 0.02
-LEAST, MOST = -1.0, 0.75  # room that is told apart
+LEAST, MOST = -1.0, 0.75  # spare that is told apart
 UNCOVERED = 0.06  # that the outline may stick out of the discs which stand for the body
 
 
@@ -36,7 +36,7 @@ def nearest_heading(yaws: np.ndarray) -> np.ndarray:
     )
 
 
-class Room:
+class Spare:
     def __init__(self, field: ClearanceField, ground: Ground, shape: Footprint) -> None:
         self._field, self._ground, self.tiles, self._shape = field, ground, field.tiles, shape
         self._radius = radius = field.margins.body_radius
@@ -44,7 +44,7 @@ class Room:
         self._distance = FineLattice(
             self.tiles, PER_SIDE, np.int16
         )  # to the rim; negative off the ground
-        self._room = self.tiles.cell_layer(np.uint8, columns=len(HEADINGS))
+        self._spare = self.tiles.cell_layer(np.uint8, columns=len(HEADINGS))
         self._rings = math.ceil((shape.circumscribed + self.tiles.pitch) / self.tiles.size)
         probes, depths = _cover(shape, radius, self._distance.pitch)
         self._extra = max(field.margins.required - radius, 0)  # m that min_clearance asks for
@@ -60,13 +60,13 @@ class Room:
 
     def of_cells(self, cells: np.ndarray) -> np.ndarray:
         """(n, HEADINGS) in robot radii."""
-        return self._room.data.reshape(-1, len(HEADINGS))[cells] * np.float32(UNIT) + np.float32(
+        return self._spare.data.reshape(-1, len(HEADINGS))[cells] * np.float32(UNIT) + np.float32(
             LEAST
         )
 
     def at(self, poses: Poses) -> np.ndarray:
         state = self.tiles.index_of(poses.places) * len(HEADINGS) + nearest_heading(poses.yaws)
-        return self._room.flat[state] * UNIT + LEAST
+        return self._spare.flat[state] * UNIT + LEAST
 
     def update(self, measured: np.ndarray) -> None:
         """`measured` are the tiles whose clearance may have changed."""
@@ -103,13 +103,13 @@ class Room:
 
     def _fit(self, slots: np.ndarray) -> None:
         windows = self._distance.windows(slots, self._rings).reshape(len(slots), -1).T.copy()
-        room = np.array(
+        spare = np.array(
             [
                 (windows[probes] - depths).min(axis=0)
                 for probes, depths in zip(self._probes, self._depths, strict=True)
             ]
         )
-        self._room.data[slots] = (room.T - round(LEAST / UNIT)).clip(
+        self._spare.data[slots] = (spare.T - round(LEAST / UNIT)).clip(
             0, round((MOST - LEAST) / UNIT)
         )
 

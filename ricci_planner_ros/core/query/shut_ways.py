@@ -1,0 +1,188 @@
+"""The places where an obstacle or a cost layer shuts a way that the floor alone would allow."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import connected_components, dijkstra
+
+from ..arrays import among, best_per_group, distinct
+from ..freespace.solids import Culprit
+from ..geometry import subdivide, to_xy, tree_of
+from ..grid.tiles import NEIGHBOURS, as_points, batches, cells_where
+from ..grid.window import Window
+from ..roadmap.fine_graph import UNREACHED, backtrack, fixed_degree_graph
+from ..world_model import WorldModel
+from .request import Request
+
+DRIVEN = 0.5  # passes
+SAME_PLACE = 5.0  # robot radii
+MOST_WAYS = 16  # that a refusal lists
+_BESIDE = Window(1, corners=False)
+
+
+class Block(NamedTuple):
+    culprit: Culprit
+    near: complex  # where proven ground stops
+    far: complex  # and begins again
+
+
+Way = list[Block]  # those on one way to the goal, in order
+
+
+def shut_ways(request: Request, components: np.ndarray, ours: int, theirs: int) -> list[Way]:
+    """One for each place at which a way from our component to theirs is first shut.
+
+    Pose error lays floor under every wall. So if only such floor leads on, just one way is given.
+    """
+    likely, possible = _shut_cells(request)
+    ways = _Crossings(request, components, likely).ways(ours, theirs)
+    return ways or _Crossings(request, components, possible).ways(ours, theirs)[:1]
+
+
+def culprit_on(model: WorldModel, line: np.ndarray, reach: float) -> Culprit | None:
+    """What stands on a polyline, or else nearest to it within `reach` metres."""
+    points = subdivide(line, model.tiles.pitch / 2)
+    for layer in model.user_layers.values():
+        if len(closed := points[layer.may_close(model.tiles.index_of(points))]):
+            return Culprit(layer.name, complex(closed[len(closed) // 2]), 0.0)
+    return model.solids.nearest(points, reach)
+
+
+def _shut_cells(request: Request) -> tuple[np.ndarray, np.ndarray]:
+    """Cells of floor that a solid or a cost layer has left without a node: those that surely
+    were a way, and all of them."""
+    model, margins, tiles = request.model, request.margins, request.model.tiles
+    known, radius = model.store.map, margins.body_radius
+    reach = margins.required + margins.padding + tiles.pitch
+    likely, possible = [np.empty(0, int)], [np.empty(0, int)]
+    for slots in batches(
+        tiles.slots[(model.fine.cost_per_metre.data[tiles.slots] == 0).any(axis=1)]
+    ):
+        request.poll()
+        # Unordered samples miss a cell here and there, so a disc in the next one will do.
+        wide = model.discs.at(_BESIDE.cells(tiles, slots))[1] > min(margins.required, radius) * 0.9
+        has_disc = np.lib.stride_tricks.sliding_window_view(wide, (3, 3), (1, 2)).any(axis=(3, 4))
+        no_node = model.fine.cost_per_metre.data[slots] == 0
+        cells = cells_where(slots, no_node)
+        points = tiles.point_of(cells)
+        is_floor = has_disc.reshape(no_node.shape)[no_node] | known.free(points)
+        cells, points = cells[is_floor], points[is_floor]
+        is_shut = model.solids.distances(points, reach) < reach
+        for layer in model.user_layers.values():
+            is_shut |= layer.may_close(tiles.shifted(cells, ((0, 0), *NEIGHBOURS))).any(axis=1)
+        cells, points = cells[is_shut], points[is_shut]
+        to_remembered = tree_of(model.store.walls.near(points, radius)).query(to_xy(points))[0]
+        is_sure = (model.density.passes.flat[cells] >= DRIVEN) | known.free(points)
+        is_sure |= to_remembered > radius
+        off_map_walls = np.isinf(known.distance(points, radius)) & ~known.occupied(points)
+        likely.append(cells[is_sure & off_map_walls])
+        possible.append(cells)
+    return distinct(*likely), distinct(*possible)
+
+
+class _Crossings:
+    """Each shut cell goes to the component of the nearest node. A *crossing* is a pair of cells
+    that touch and went to different components."""
+
+    def __init__(self, request: Request, components: np.ndarray, shut: np.ndarray) -> None:
+        self._request, self._model = request, request.model
+        model, tiles = request.model, request.model.tiles
+        beside = distinct(tiles.shifted(shut, NEIGHBOURS))
+        self._cells = cells = distinct(shut, beside[model.fine.cost_per_metre.flat[beside] > 0])
+        around = tiles.shifted(cells, NEIGHBOURS)
+        self._is_node = model.fine.cost_per_metre.flat[cells] > 0
+        self._targets = cells.searchsorted(around).clip(max=len(cells) - 1).astype(np.int32)
+        self._linked = among(around.ravel(), cells).reshape(around.shape)
+        self._linked &= ~(self._is_node[:, None] & self._is_node[self._targets])
+        self._components = components
+
+    def ways(self, ours: int, theirs: int) -> list[Way]:
+        """The shortest stretches of shut ground come first."""
+        if not self._is_node.any():
+            return []
+        self._request.poll()
+        lengths = np.where(self._linked, np.abs(as_points(NEIGHBOURS)), np.inf)
+        depth, self._previous, node = dijkstra(
+            fixed_degree_graph(self._targets, lengths), indices=np.flatnonzero(self._is_node),
+            min_only=True, return_predecessors=True, limit=UNREACHED,
+        )  # fmt: skip
+        self._request.poll()
+        label = self._components[self._model.coarse.of_cell.flat[self._cells[node.clip(0)]]]
+        here, step = np.nonzero(self._linked & (node >= 0)[:, None])
+        there = self._targets[here, step]
+        here, there = here[label[here] != label[there]], there[label[here] != label[there]]
+        if not len(here):
+            return []
+        width = depth[here] + depth[there] + 1
+        best = self._best_of_each_place(here, there, label, width)
+        here, there, width = here[best], there[best], width[best]
+
+        # Which components lead on to theirs without coming back through ours, and by what crossing.
+        size, onward = len(self._components), np.flatnonzero(label[here] != ours)
+        pairs = label[there[onward]].astype(np.int64) * size + label[here[onward]]
+        onward = onward[best_per_group(pairs, width[onward])]
+        sides = label[there[onward]], label[here[onward]]
+        left, after = dijkstra(
+            csr_matrix((width[onward], sides), (size, size)),
+            indices=theirs,
+            return_predecessors=True,
+        )
+        leaving = {(label[here[row]], label[there[row]]): row for row in onward.tolist()}
+        totals = np.where(label[here] == ours, width + left[label[there]], np.inf)
+        ways: list[Way] = []
+        for first in np.argsort(totals)[: min(np.isfinite(totals).sum(), MOST_WAYS)].tolist():
+            chain = backtrack(after, int(label[there[first]]))[::-1]
+            rows = [first, *(leaving[pair] for pair in pairwise(chain))]
+            way = self._merged([self._block(here[row], there[row]) for row in rows])
+            if way and not any(self._is_same(way[0], other[0]) for other in ways):
+                ways.append(way)
+        return ways
+
+    def _best_of_each_place(
+        self, here: np.ndarray, there: np.ndarray, label: np.ndarray, width: np.ndarray
+    ) -> np.ndarray:
+        """Rows of the busiest, and then narrowest, crossing in each unbroken line of them.
+
+        Where parts of a line were driven, such as the doors of a wall, each is a place of its own.
+        """
+        passes = self._model.density.passes.flat[self._cells].astype(float)
+        passes = np.minimum(passes[here], passes[there])
+        is_driven = passes >= DRIVEN
+        line = self._lines(here, there)
+        rows = np.flatnonzero(is_driven | ~np.isin(line, line[is_driven]))
+        keys = np.column_stack(
+            [self._lines(here[rows], there[rows]), label[here[rows]], label[there[rows]]]
+        )
+        place = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+        return rows[best_per_group(place, np.where(is_driven, -passes, width)[rows])]
+
+    def _lines(self, here: np.ndarray, there: np.ndarray) -> np.ndarray:
+        """A label for each crossing, shared by those that touch."""
+        member = np.zeros(len(self._cells), bool)
+        member[here] = member[there] = True
+        row, step = np.nonzero(self._linked & member[:, None] & member[self._targets])
+        graph = csr_matrix((np.ones(len(row)), (row, self._targets[row, step])), (len(member),) * 2)
+        return connected_components(graph, directed=False)[1][here]
+
+    def _block(self, here: int, there: int) -> Block | None:
+        model, margins = self._model, self._model.margins
+        rows = backtrack(self._previous, int(here)) + backtrack(self._previous, int(there))[::-1]
+        line = model.nodes.at(self._cells[rows])
+        culprit = culprit_on(model, line, margins.required + margins.padding + model.tiles.pitch)
+        return culprit and Block(culprit, complex(line[0]), complex(line[-1]))
+
+    def _merged(self, blocks: list[Block | None]) -> Way:
+        """A few nodes beside an obstacle can make a component of their own."""
+        way: Way = []
+        for block in filter(None, blocks):
+            if way and self._is_same(way[-1], block):
+                way[-1] = way[-1]._replace(far=block.far)
+            else:
+                way.append(block)
+        return way
+
+    def _is_same(self, one: Block, other: Block) -> bool:
+        apart = abs(one.culprit.point - other.culprit.point) / self._model.margins.body_radius
+        return one.culprit.name == other.culprit.name and apart < SAME_PLACE
