@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from ..arrays import distinct
 from ..geometry import to_xy, tree_of
+from ..grid.tiles import Tiles, is_even
 from ..memory.swept import Swept
 from ..roadmap.fine_graph import FineGraph
 from ..settings import Settings
@@ -11,6 +13,7 @@ from .search_types import Effort, Region
 # In robot radii:
 QUICK_WIDTH = 4.0  # either side of the disc's route
 THOROUGH_WIDTH = 8.0
+TIGHT = 1.5  # The disc has less clearance than this on a tight stretch.
 WIDEST = 60.0  # round a place of trouble
 
 TURNING_SPACE = 2.2  # turning radii more round each end
@@ -34,39 +37,52 @@ def region_for(
     """
     tiles, radius = fine.tiles, settings.robot_radius
     turning = TURNING_SPACE * settings.minimum_turning_radius
-    width = (THOROUGH_WIDTH if effort.is_thorough else QUICK_WIDTH) * radius
-    around = WIDEST * radius if effort.is_wide or effort.as_taught else width + turning
-    cells = fine.within(np.union1d(tiles.near(guide, width), tiles.near(trouble, around)))
-    i, j = tiles.cell_of(tiles.point_of(cells))
-    is_coarse = (i % 2 == 0) & (j % 2 == 0)
+    narrow, wide = QUICK_WIDTH * radius, THOROUGH_WIDTH * radius
+    ends = tiles.near(trouble, narrow + turning)
+    coarse = fine.within(distinct(tiles.near(guide, narrow), ends))
+    coarse = coarse[is_even(coarse)]
+    to_guide, nearest = _distances(tiles, coarse, guide, narrow)
+    may_turn = _distances(tiles, coarse, trouble, narrow + turning)[0] < np.inf
+    kept = may_turn | (to_guide < np.inf)
+    onwards = np.where(may_turn, 0, np.append(np.diff(guide), [0, 0])[nearest])
+    coarse, onwards = coarse[kept], onwards[kept]
     if not effort.is_thorough:
-        cells, is_coarse = cells[is_coarse], is_coarse[is_coarse]
-    xy = to_xy(tiles.point_of(cells))
-    to_guide, nearest = tree_of(guide).query(xy, distance_upper_bound=width)
-    to_trouble = tree_of(trouble).query(xy)[0]
-    in_reach = (to_guide <= width) | (to_trouble <= around)
-    is_free = is_coarse & (to_trouble <= QUICK_WIDTH * radius + turning)  # to turn any way
-    is_fine = np.zeros(len(cells), bool)
-    if effort.is_thorough:
-        held = swept.count_in(cells)
-        tight = guide[fine.nodes.clearance.flat[tiles.index_of(guide)] < 1.5 * radius]
-        to_tight = tree_of(tight).query(xy)[0] / (QUICK_WIDTH * radius)
-        rank = np.minimum(to_trouble / (width + turning), to_tight)
-        budget = MOST_FINE / (2 if settings.allow_reversing else 1)
-        if effort.is_wide and np.count_nonzero(in_reach) > budget:
-            budget /= 2
-            is_free |= _nearest(in_reach & is_coarse, to_trouble, np.ones(len(cells)), budget)
-        usable = in_reach & (held > 0) if effort.as_taught else in_reach
-        is_fine = _nearest(usable, rank, 1 + (held / HELD_PER_CELL) ** 2, budget)
-    kept = is_fine | is_free | is_coarse & (to_guide <= QUICK_WIDTH * radius)
-    kept = is_fine if effort.as_taught else kept
-    onwards = np.where(is_fine | is_free, 0, np.append(np.diff(guide), [0, 0])[nearest])
-    return Region(cells[kept], is_fine[kept], onwards[kept], avoided)
+        return Region(coarse, np.zeros(len(coarse), bool), onwards, avoided)
+
+    around = WIDEST * radius if effort.is_last_resort or effort.as_taught else wide + turning
+    tight = guide[fine.nodes.clearance.flat[tiles.index_of(guide)] < TIGHT * radius]
+    cells = fine.within(distinct(tiles.near(tight, wide), tiles.near(trouble, around)))
+    held = swept.count_in(cells)
+    if effort.as_taught:
+        cells, held, coarse, onwards = cells[held > 0], held[held > 0], coarse[:0], onwards[:0]
+    to_trouble = _distances(tiles, cells, trouble, around)[0]
+    rank = np.minimum(
+        to_trouble / (wide + turning), _distances(tiles, cells, tight, wide)[0] / narrow
+    )
+    budget, further = MOST_FINE / (2 if settings.allow_reversing else 1), cells[:0]
+    if effort.is_last_resort and np.count_nonzero(rank < np.inf) > budget:
+        budget /= 2  # The other half goes four times as far on the coarse lattice.
+        is_coarse = is_even(cells)
+        further = _nearest(
+            cells[is_coarse], to_trouble[is_coarse], np.ones(is_coarse.sum()), budget
+        )
+    chosen = _nearest(cells, rank, 1 + (held / HELD_PER_CELL) ** 2, budget)
+    added = distinct(chosen, further)
+    kept = ~np.isin(coarse, added)
+    cells = np.append(added, coarse[kept])
+    return Region(
+        cells, np.isin(cells, chosen), np.append(np.zeros(len(added)), onwards[kept]), avoided
+    )
 
 
-def _nearest(among: np.ndarray, rank: np.ndarray, sizes: np.ndarray, budget: float) -> np.ndarray:
-    """Those of lowest rank whose sizes fit a budget."""
-    order = np.flatnonzero(among)[np.argsort(rank[among], kind="stable")]
-    chosen = np.zeros(len(among), bool)
-    chosen[order[sizes[order].cumsum() <= budget]] = True
-    return chosen
+def _distances(
+    tiles: Tiles, cells: np.ndarray, places: np.ndarray, most: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """From each cell to the nearest place, or inf beyond `most` metres; and which that is."""
+    return tree_of(places).query(to_xy(tiles.point_of(cells)), distance_upper_bound=most)
+
+
+def _nearest(cells: np.ndarray, rank: np.ndarray, sizes: np.ndarray, budget: float) -> np.ndarray:
+    """Those of lowest finite rank whose sizes fit a budget."""
+    order = np.argsort(rank, kind="stable")[: np.count_nonzero(rank < np.inf)]
+    return cells[order[sizes[order].cumsum() <= budget]]

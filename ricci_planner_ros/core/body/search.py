@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import dijkstra
 from ..arrays import distinct
 from ..geometry import tree_of
 from ..grid.fine_lattice import blocks_around, stitched
-from ..grid.tiles import CELLS, SIDE, batches, disc, place_of, slot_of
+from ..grid.tiles import CELLS, SIDE, batches, disc, is_even, place_of, slot_of
 from ..metric.metric import OPEN, SEARCH_MARGIN
 from ..poses import Poses
 from ..roadmap.fine_graph import UNREACHED, FineGraph, backtrack
@@ -107,7 +107,7 @@ class PoseGraph:
         if not np.isfinite(costs := costs + cost[lasts]).any():
             self.reached_places = self._places_of(cost)
             self.pocket = np.abs(self.reached_places - start.place).max(initial=0)
-            if self._effort.least_spare < 0:  # No lesser search can show that an end is shut in.
+            if self._effort.is_last_resort:  # No lesser search can show that an end is shut in.
                 back = dijkstra(graph.T, indices=np.append(lasts, source), min_only=True)
                 behind = np.abs(self._places_of(back) - goal.place).max(initial=0)
                 self.pocket = min(self.pocket, behind)
@@ -172,10 +172,10 @@ class PoseGraph:
         return spare
 
     def _edges_in(self, layer: int, twins: np.ndarray) -> list[Edges]:
-        i, j = self.tiles.cell_of(self.places)
-        is_coarse = (i % 2 == 0) & (j % 2 == 0)
         # Coarse motions lead out of the fine cells as well as into them.
-        coarse = np.flatnonzero(is_coarse) if not self._is_fine.all() else np.empty(0, int)
+        coarse = (
+            np.flatnonzero(is_even(self._cells)) if not self._is_fine.all() else np.empty(0, int)
+        )
         rates = self._rates[layer] * self._squeeze
         edges = [
             self._drives(layer, rates, stride, rows)
@@ -201,17 +201,21 @@ class PoseGraph:
         slots, tile = np.unique(slot_of(cells), return_inverse=True)
         windows = stitched(self._ids[self._row_of_tile[blocks_around(self.tiles, slots, rings)]])
         side, (i, j) = windows.shape[1], np.divmod(place_of(cells), SIDE)
-        origin = (tile * side + i + rings * SIDE) * side + j + rings * SIDE
+        origin = ((tile * side + i + rings * SIDE) * side + j + rings * SIDE).astype(np.int32)
         place, direction = np.nonzero(rates[rows, ::2] < np.inf)
-        passed = windows.ravel()[
-            origin[place, None, None] + (moves.real * side + moves.imag).astype(int)[direction]
-        ]
-        rates = rates.ravel()[passed * len(HEADINGS) + motions.headings[direction]]
-        cost = rates @ np.full(rates.shape[2], 1 / rates.shape[2], np.float32)
+        offsets = (moves.real * side + moves.imag).astype(np.int32)
+        passed = windows.take(origin[place, None, None] + offsets.take(direction, axis=0))
+        headings = motions.headings.astype(np.int32).take(direction, axis=0)
+        along = rates.take(passed * len(HEADINGS) + headings)
+        cost = along.reshape(-1, along.shape[2]) @ np.full(
+            along.shape[2], 1 / along.shape[2], np.float32
+        )
+        cost = cost.reshape(along.shape[:2])
         cost *= np.hypot(motions.lengths * step, motions.turns * self._lever)[direction]
-        row, turn = np.nonzero(cost < np.inf)
-        there = passed[row, turn, -1] * len(YAWS) + motions.ends[direction[row], turn]
-        return (rows[place] * len(YAWS) + direction)[row], there, cost[row, turn]
+        kept = np.flatnonzero(cost < np.inf)
+        there = passed[..., -1] * len(YAWS) + motions.ends.take(direction, axis=0)
+        here = (rows[place] * len(YAWS) + direction).repeat(cost.shape[1])
+        return here.take(kept), there.take(kept), cost.take(kept)
 
     def _spins(self) -> list[Edges]:
         if self._turning:

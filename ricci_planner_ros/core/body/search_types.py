@@ -24,7 +24,11 @@ class Effort(NamedTuple):
     least_spare: float  # robot radii; below 0 it hopes that the flow will find the clearance
     bend: float  # share of the turning radius that motions may bend to, in the same hope
     held_cusp: float = MISFIT  # times a cusp's cost on the lattice, or pose error would add shunts
-    is_wide: bool = False  # whether it also looks far from the disc's route
+
+    @property
+    def is_last_resort(self) -> bool:
+        """Such a search also looks far from the disc's route, and avoids where seeds have failed."""
+        return self.least_spare < 0
 
     @property
     def as_taught(self) -> bool:

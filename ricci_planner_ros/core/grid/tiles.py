@@ -36,6 +36,11 @@ def place_of(index: np.ndarray) -> np.ndarray:
     return index & CELLS - 1
 
 
+def is_even(index: np.ndarray) -> np.ndarray:
+    """Which cells are on the lattice of every second row and column."""
+    return index & (SIDE + 1) == 0
+
+
 def cell_at(slot: np.ndarray, place: np.ndarray | int) -> np.ndarray:
     return slot * CELLS + place
 

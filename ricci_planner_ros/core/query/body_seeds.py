@@ -18,14 +18,12 @@ from .seed import seed_avoiding
 
 QUICK = Effort(is_thorough=False, least_spare=0.1, bend=0.9)
 THOROUGH = Effort(is_thorough=True, least_spare=0.05, bend=1.0)
-HOPEFUL = Effort(is_thorough=True, least_spare=-0.15, bend=0.95)
 EFFORTS = (
     QUICK,
     THOROUGH,
     THOROUGH._replace(least_spare=math.inf),
     THOROUGH._replace(least_spare=math.inf, held_cusp=1.0),  # It keeps every shunt that was taught.
-    HOPEFUL,
-    HOPEFUL._replace(bend=1.0, is_wide=True),
+    Effort(is_thorough=True, least_spare=-0.15, bend=0.95),
 )
 FEW_CUSPS = 2  # With more, a finer lattice may well need fewer.
 OTHER_ROUTES = 3  # of the disc that are tried, each avoiding where the body stuck on those before
@@ -82,7 +80,7 @@ class BodySeeds:
             for effort in efforts:
                 if (seed := self._search(route, effort)) is None:
                     turning = settings.minimum_turning_radius + settings.shape.circumscribed
-                    if effort.least_spare < 0 and self._pocket < turning:
+                    if effort.is_last_resort and self._pocket < turning:
                         return
                 elif not effort.is_thorough:
                     if np.count_nonzero(np.diff(seed.gears)) <= FEW_CUSPS:
@@ -93,7 +91,7 @@ class BodySeeds:
             avoided.append(self._place_to_avoid(self.failures[failed_before:]))
             if (other := seed_avoiding(self._request, source, sink, avoided)) is None:
                 return
-            route, efforts = other, [QUICK, THOROUGH]
+            route, efforts = other, [THOROUGH]
 
     def _search(self, route: np.ndarray, effort: Effort) -> Seed | None:
         """A long route is searched a section at a time, each from where the last has got to."""
@@ -124,7 +122,7 @@ class BodySeeds:
         known = np.array(self._trouble + self.failures if effort.is_thorough else [], complex)
         on_section = tree_of(guide).query(to_xy(known))[0] < LOOKAHEAD * self._radius
         trouble = np.append([start.place, goal.place], known[on_section])
-        avoided = np.array(self.failures) if effort.is_wide else NO_POINTS
+        avoided = np.array(self.failures) if effort.is_last_resort else NO_POINTS
         region = region_for(fine, self._ground.swept, settings, effort, guide, trouble, avoided)
         return PoseGraph(
             fine, self._spare, self._certificate, settings, region, effort, request.poll

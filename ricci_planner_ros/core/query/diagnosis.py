@@ -37,6 +37,10 @@ def off_ground(
         return blocked(
             f"{name} is {culprit.distance:.2f} m from {culprit.name}, too close for the robot"
         )
+    cell = model.tiles.index_of(asked)
+    closed = (one for one in model.metric.layers if not one.is_directed and one.may_close(cell)[0])
+    if model.nodes.clearance.flat[cell] and (layer := next(closed, None)):
+        return unknown(f"{name} cannot be used: a path there {layer.breach}{_hint(settings)}")
     if not (count := model.samples.count + model.borrowed.count):
         return unknown("there are no samples yet: drive the robot, or give it samples")
     hubs = np.abs(model.coarse.hub - point)

@@ -134,6 +134,8 @@ def _proven_part(request: Request, start: complex, route: np.ndarray) -> tuple[n
 
 
 def _enclosed(request: Request, start: complex, goal: complex, refusal: PlanningError) -> NoRoute:
+    if isinstance(refusal, NoRoom):
+        return refusal
     message = f"obstacles close every way from {format_point(start)} to {format_point(goal)}"
     if isinstance(refusal, Obstructed):
         return Obstructed(f"{message}: {refusal}", *refusal.gaps)
