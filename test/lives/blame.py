@@ -14,7 +14,8 @@ MAP = "a wall of the map"
 REMEMBERED = "a remembered obstacle"
 SEEN = "an obstacle that a sensor sees"
 UNNAMED = "an obstacle"
-WHAT = rf"(?P<what>{MAP}|{REMEMBERED}|{SEEN}|{UNNAMED}(?: \((?P<name>[^)]+)\))?)"
+LAYER = "the cost layer '[^']+'"
+WHAT = rf"(?P<what>{MAP}|{REMEMBERED}|{SEEN}|{UNNAMED}(?: \((?P<name>[^)]+)\))?|{LAYER})"
 PLACE = r"\((?P<x>-?[\d.]+), (?P<y>-?[\d.]+)\)"
 CLAIMS = [
     re.compile(rf"{WHAT} at {PLACE}"),
@@ -62,6 +63,10 @@ def _distance_to(life, what, name, place):
     if what == MAP:
         walls = life.world.walls
         return float(walls.clearance(place)[0]) if life.robot.map else math.inf
+    if re.fullmatch(LAYER, what):  # It closes each cell that it touches, which is r/2 wide.
+        corners = life.closed_areas.get(what.split("'")[1])
+        cell = life.body.radius / math.sqrt(2)
+        return math.inf if corners is None else float(to_polygon(corners, place)[0]) - cell
     to_keep_outs = {
         key: float(to_polygon(keep_out.corners, place)[0])
         for key, keep_out in life.keep_outs.items()

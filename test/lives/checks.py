@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ricci_planner_ros.core.errors import Forbidden, ProofFailed, StartBlocked
+from ricci_planner_ros.core.errors import Forbidden, ProofFailed, StartBlocked, Suspended
 
 from . import blame
 from .failure import Failure, Kind
@@ -70,6 +70,16 @@ def guess_crosses_nothing_known(life, answer):
             yield Failure(kind, f"its centre line is in {what}", path[inside.argmax()])
 
 
+def obeys_cost_layers(life, answer):
+    """A guess must, too."""
+    if answer.plan and life.has_faulty_layer:
+        yield Failure(Kind.FAILS_OPEN, f"a plan of {len(answer.plan.points)} points")
+    path = answer.whole_path[:, :2]
+    for name, corners in life.closed_areas.items() if len(path) else ():
+        if (inside := to_polygon(corners, path) < 0).any():
+            yield Failure(Kind.ENTERS_CLOSED, f"its centre line is in '{name}'", path[inside][0])
+
+
 def allow_unknown_certifies_nothing_new(life, answer):
     if answer.refusal and answer.plan and answer.plan.certified:
         yield Failure(Kind.UNKNOWN_CERTIFIES, f"without it: {answer.refusal}")
@@ -105,9 +115,15 @@ def answers_the_way_just_driven(life, answer):
     way, refusal = life.way, answer.refusal
     if not (answer.request.is_driven_way and refusal in answer.refusals):
         return
+    if life.has_faulty_layer and isinstance(refusal, Suspended):
+        return
+    areas = [
+        *(keep_out.corners for keep_out in life.keep_outs.values()),
+        *life.closed_areas.values(),
+    ]
     is_shut = way.was_shut or any(
-        life.is_in_the_way(keep_out.corners, poses)
-        for keep_out in life.keep_outs.values()
+        life.is_in_the_way(corners, poses)
+        for corners in areas
         for poses in (way.true, way.reported)
     )
     is_too_narrow = life.min_clearance > life.body.radius  # One pass proves only the body.
@@ -129,6 +145,7 @@ CHECKS = [
     keeps_off_things_seen,
     keeps_off_keep_outs,
     guess_crosses_nothing_known,
+    obeys_cost_layers,
     allow_unknown_certifies_nothing_new,
     fresh_plan_is_valid,
     keeps_min_clearance,

@@ -15,6 +15,7 @@ from ricci_planner_ros import Disc, Polygon
 from ricci_planner_ros.sim.ground_truth import length
 from ricci_planner_ros.sim.localisation import ErrorModel, wandering_error
 
+from .cost_layers import Unreadable, draw_priced
 from .driver import TICK, Driver
 from .geometry import box, circle, pick, to_polygon
 from .life import Way
@@ -122,6 +123,34 @@ def keep_out_lifted(life, rng):
     return f"keep-out '{name}' is lifted"
 
 
+def cost_layer_set(life, rng):
+    name = pick(rng, ["gravel", "puddle"])
+    life.cost_layers[name] = priced = draw_priced(rng, _on_a_route(life, rng))
+    life.planner.set_cost_layer(name, priced.layer)
+    return f"cost layer '{name}' of {priced.factor:g} at {_place(priced.corners)}"
+
+
+def cost_layer_removed(life, rng):
+    if not life.cost_layers:
+        return None
+    del life.cost_layers[name := pick(rng, sorted(life.cost_layers))]
+    life.planner.remove_cost_layer(name)
+    return f"cost layer '{name}' is removed"
+
+
+def cost_layer_fails(life, rng):
+    """Only until the next event."""
+    life.has_faulty_layer = True
+    life.planner.set_cost_layer("faulty", Unreadable())
+    return "a cost layer fails"
+
+
+def mend_cost_layer(life):
+    if life.has_faulty_layer:
+        life.has_faulty_layer = False
+        life.planner.remove_cost_layer("faulty")
+
+
 def restart(life, rng):
     """Half the time the robot is carried elsewhere while it is off, perhaps past a wall."""
     station = pick(rng, [life.driver.station, _free_station(life, rng)])
@@ -132,6 +161,8 @@ def restart(life, rng):
         planner = life.planner_class.load(path, **life.keywords)
     for name, keep_out in life.keep_outs.items():
         planner.set_obstacle(name, keep_out.shape)
+    for name, priced in life.cost_layers.items():
+        planner.set_cost_layer(name, priced.layer)
     life.history.hits_dropped_at = life.time
     life.time += 60
     life.driver = Driver(life, planner, station, rng)
@@ -219,6 +250,9 @@ EVENTS = [
     (thing_goes, 3),
     (keep_out_set, 3),
     (keep_out_lifted, 2),
+    (cost_layer_set, 2),
+    (cost_layer_removed, 1),
+    (cost_layer_fails, 0.3),
     (restart, 3),
     (merge, 1),
     (forget, 1),

@@ -44,9 +44,9 @@ def thing_misplaced(life, failure):
 
 
 def thing_taken_for_the_map(life, failure):
-    """The thing is so near a wall of the map that fitting a scan can explain its strikes away."""
+    """The thing is so near a wall of the map that its strikes are taken for that wall's."""
     to_wall = life.world.walls.clearance(failure.thing.corners).min()
-    return bool(life.robot.map and _lasers(life)) and to_wall < FIT_REACH * life.body.radius
+    return bool(life.robot.map and life.robot.sensors) and to_wall < FIT_REACH * life.body.radius
 
 
 def clock_leapt(life, failure):
@@ -68,6 +68,11 @@ def wall_on_the_way(life, failure):
         return False
     gaps = gaps_to_walls(life.body, life.true_map, life.way.true)
     return _is_blocked(failure) and gaps.min() <= life.misplacement(life.way.true[gaps.argmin()])
+
+
+def valley_on_the_way(life, failure):
+    """Pose error has spread one route's passes so that they look like two, with a wall between."""
+    return life.misplacement(failure.place) > 0 and "a valley" in failure.detail
 
 
 def track_bent(life, failure):
@@ -104,6 +109,7 @@ EXPECTED = [
     ("nothing is remembered after a clock step", {Kind.FORGETS_THING}, clock_leapt),
     ("a thing that has gone still blocks", REFUSALS, thing_lingers),
     ("pose error puts a wall on the way", REFUSALS, wall_on_the_way),
+    ("pose error puts a valley on the way", REFUSALS, valley_on_the_way),
     ("pose error bends a footprint's track", REFUSALS, track_bent),
     ("a correction loses ground", REFUSALS, way_corrected),
     ("sparse scans discredit true poses", REFUSALS, scans_misjudged),

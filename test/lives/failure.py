@@ -15,6 +15,8 @@ class Kind(str, Enum):
     GUESS_KEEP_OUT = "a guess crosses a keep-out"
     GUESS_MAP = "a guess crosses the map's wall"
     GUESS_REMEMBERED = "a guess crosses a remembered wall"
+    ENTERS_CLOSED = "enters what a cost layer closes"
+    FAILS_OPEN = "plans although a cost layer fails"
     UNKNOWN_CERTIFIES = "allow_unknown certifies"
     FRESH_INVALID = "a fresh plan is invalid"
     LOW_CLEARANCE = "below min_clearance"

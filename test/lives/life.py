@@ -52,6 +52,7 @@ class Life:
         self.time = 0.0  # s, on the true clock
         self.clock_offset = pick(rng, [0.0, 1.7e9])  # s that the robot's clock is ahead
         self.things, self.keep_outs = [], {}
+        self.cost_layers, self.has_faulty_layer = {}, False
         self.true_map = self.world.walls
         self.way = None
         self.history = History()
@@ -68,6 +69,12 @@ class Life:
     @property
     def min_clearance(self):
         return self.settings["min_clearance"] or 0.95 * self.body.radius
+
+    @property
+    def closed_areas(self):
+        """The corners of each that a cost layer closes, by its name."""
+        layers = self.cost_layers.items()
+        return {name: priced.corners for name, priced in layers if priced.factor == math.inf}
 
     @property
     def strikes(self):

@@ -9,7 +9,7 @@ from ricci_planner_ros import InputError
 
 from .asking import ask, draw_requests
 from .checks import CHECKS
-from .events import EVENTS, switch_on
+from .events import EVENTS, mend_cost_layer, switch_on
 from .expected import known_cause
 from .failure import Failure, Kind
 
@@ -55,6 +55,7 @@ def judge(life, answer):
 def _happen(life, number):
     rng = np.random.default_rng([life.seed, EVENT_DRAWS, number])
     odds = np.array([weight for _, weight in EVENTS], float)
+    mend_cost_layer(life)
     happened = switch_on(life, rng) if number == 0 else None
     while happened is None:
         event, _ = EVENTS[rng.choice(len(EVENTS), p=odds / odds.sum())]
