@@ -1,4 +1,4 @@
-"""A rectangular robot and a car-like one, judged by an independent sweep of the true map."""
+"""A rectangular robot and a car-like one, judged by independent code on the true map."""
 
 import argparse
 import math
@@ -17,7 +17,7 @@ from ricci_planner_ros.sim.laps import lap
 from ricci_planner_ros.sim.localisation import ErrorModel, wandering_error
 from ricci_planner_ros.sim.robot import Robot
 
-from .body_oracle import Ompl, requests_with_room
+from .body_oracle import Ompl, requests_that_fit
 from .cases import RADIUS, load_worlds, timed
 from .report import machine, table
 
@@ -86,7 +86,7 @@ def homes(worlds: dict[str, TrueMap], count: int) -> Iterator[dict[str, object]]
     totals: dict[str, list[np.ndarray]] = {"the map": [], "scans": []}
     for name, world in worlds.items():
         rng = np.random.default_rng(0)
-        pairs = requests_with_room(world, CORNERS, SPARE, count, rng)
+        pairs = requests_that_fit(world, CORNERS, SPARE, count, rng)
         for source, planner in (("the map", mapped(world)), ("scans", scanned(world, rng))):
             totals[source].append(rows := scores(planner, world, pairs))
             yield {"map": name, "from": source} | summary(rows)

@@ -34,7 +34,7 @@ def fitting(
     return np.array(layers)
 
 
-def requests_with_room(
+def requests_that_fit(
     world: TrueMap, corners: np.ndarray, spare: float, count: int, rng: np.random.Generator
 ) -> np.ndarray:
     """(count, 2, 3) pairs that turning on the spot and driving forwards join, with `spare` m."""

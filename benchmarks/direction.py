@@ -65,9 +65,9 @@ def terrain(file: Path, limit: float) -> dict[str, object]:
         return ndimage.map_coordinates(elevation, (xy / CELL).T, order=1, mode="nearest")
 
     planner, (width, depth) = Planner(RADIUS, use_costs=True, max_slope=limit), 59 * CELL
-    sweeps = [[(0, y), (width, y)] for y in np.arange(0, depth, 0.1)]
-    sweeps += [[(x, 0), (x, depth)] for x in np.arange(0, width, 0.1)]
-    xy = np.vstack([walk([there, back, there], 0.05) for there, back in sweeps])
+    lines = [[(0, y), (width, y)] for y in np.arange(0, depth, 0.1)]
+    lines += [[(x, 0), (x, depth)] for x in np.arange(0, width, 0.1)]
+    xy = np.vstack([walk([there, back, there], 0.05) for there, back in lines])
     planner.add_track(xy, height=height_at(xy), cost=np.r_[0, effort(xy, height_at(xy)).cumsum()])
 
     cells = np.indices((60, 60)).reshape(2, -1).T

@@ -17,7 +17,7 @@ from .cases import RADIUS, load_worlds
 from .report import table
 
 SAMPLES = 1000
-ROOM = 0.25  # m; starts and goals are places that the robot can reach with a little to spare
+CLEARANCE = 0.25  # m; starts and goals are places that the robot can reach with a little to spare
 
 
 def explore(name: str, world: TrueMap, goals: int) -> dict:
@@ -26,7 +26,7 @@ def explore(name: str, world: TrueMap, goals: int) -> dict:
     for seed in range(goals):
         rng, planner = np.random.default_rng(seed), Planner(RADIUS, allow_unknown=True)
         planner.add_samples(world.sample(SAMPLES, RADIUS, rng))
-        start, goal = world.sample(2, ROOM, rng)
+        start, goal = world.sample(2, CLEARANCE, rng)
         robot = Robot(world, (*start, rng.uniform(-3, 3)), RobotModel(laser_range=30.0), seed)
         navigator = drive_to_goal(planner, robot, (*goal, 0.0))
         contacts += robot.contacts > 0

@@ -34,9 +34,9 @@ def grid_a_star(case: Case, pitch: float) -> tuple[Solver, int]:
     rows, columns = (
         ((v - low) // truth.resolution).astype(int) for v, low in ((y, bottom), (x, left))
     )
-    room = TrueMap(truth.free).room[rows, columns]  # A copy, so that the transform is timed.
-    inflation = np.exp(-INFLATION_DECAY * (room - RADIUS)) * (room < INFLATION_RADIUS)
-    fits = room >= RADIUS - pitch / 2
+    to_wall = TrueMap(truth.free).to_wall[rows, columns]  # A copy, so that the transform is timed.
+    inflation = np.exp(-INFLATION_DECAY * (to_wall - RADIUS)) * (to_wall < INFLATION_RADIUS)
+    fits = to_wall >= RADIUS - pitch / 2
     costs = np.where(fits, 1 + INFLATION_COST * inflation, np.inf).astype(np.float32)
     world = TrueMap(Mask(fits, pitch, truth.free.origin))
 

@@ -186,8 +186,8 @@ class Soak:
 
     def _errand(self) -> None:
         world, robot = self._office.world, self._robot
-        goal = self._rng.choice(world.centres(world.room > 0.5))
-        rooms = ndimage.label(world.room >= RADIUS + SPARE)[0]
+        goal = self._rng.choice(world.centres(world.to_wall > 0.5))
+        rooms = ndimage.label(world.to_wall >= RADIUS + SPARE)[0]
         row, column = world.cell_of(robot.pose[:2])
         reachable = (
             rooms[world.cell_of(goal)]

@@ -21,7 +21,7 @@ from .canvas import FAINT, INK, Canvas
 from .framing import around, whole
 from .options import with_options
 
-FIELD, SAMPLE = ("#4f9fd1", "#e3f0f9"), "#1b4965"  # the field from cheap to dear
+FIELD, SAMPLE = ("#4f9fd1", "#e3f0f9"), "#1b4965"  # the field from cheap to costly
 DENSITY, REMEMBERED = "#10306b", "#111111"
 PATH, WARNING, START, GOAL = "#d7263d", "#f49d1a", "#1a936f", "#7b4fb3"
 BODY = "#8a1626"

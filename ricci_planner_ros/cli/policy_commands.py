@@ -46,7 +46,7 @@ def learn(arguments: Namespace) -> None:
     minutes = sum(np.ptp(drive.times) for drive in drives if len(drive.times)) / 60
     report(
         f"{arguments.output}: a policy from {minutes:.1f} minutes of driving"
-        + f" in frame {frame}" * bool(frame)
+        + (f" in frame {frame}" if frame else "")
         + "; nothing about it is proved"
     )
     if arguments.plot:

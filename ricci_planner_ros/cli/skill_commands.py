@@ -57,7 +57,7 @@ def learn(arguments: Namespace) -> None:
     kind = "with orientations" if shown.runs[0].shape[1] > 3 else "of positions only"
     report(
         f"{arguments.output}: {len(shown.runs)} demonstrations {kind}, spanning "
-        f"{span_of(skill.tube.poses):.2f} m" + f" in frame {skill.frame}" * bool(skill.frame)
+        f"{span_of(skill.tube.poses):.2f} m" + (f" in frame {skill.frame}" if skill.frame else "")
     )
 
 
@@ -75,9 +75,8 @@ def plan(arguments: Namespace) -> None:
         rows = motion.positions if turns is None else np.hstack([motion.positions, turns])
         names = ["x", "y", "z", "qx", "qy", "qz", "qw"][: rows.shape[1]]
         np.savetxt(arguments.output, rows, "%.7f", ",", header=",".join(names), comments="")
-    words = (
-        f"{motion.length:.3f} m, within {motion.deviation:.3f} m of the demonstrations"
-        + f", and {motion.clearance:.3f} m between the tool and any obstacle" * (not is_alone)
+    words = f"{motion.length:.3f} m, within {motion.deviation:.3f} m of the demonstrations" + (
+        "" if is_alone else f", and {motion.clearance:.3f} m between the tool and any obstacle"
     )
     if arguments.plot:
         skill_pictures.draw(skill, arguments.plot, f"A motion of {words}", motion, obstacles)

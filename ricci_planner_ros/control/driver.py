@@ -79,14 +79,18 @@ class Driver(ABC):
         if remaining < self._least_remaining - PROGRESS:
             self._least_remaining, self._progressed = remaining, time
 
-    def _trusted_room(self, room: float, time: float) -> float:
+    def _trusted_distance(self, free_distance: float, time: float) -> float:
         """Of the metres that the last scan allows, those that may be driven."""
-        if room <= 0:
+        if free_distance <= 0:
             self._stopped_by_hit = time
-        return min(room, 0.0) if 0 <= time - self._stopped_by_hit <= CLEAR_FOR else room
+        return (
+            min(free_distance, 0.0)
+            if 0 <= time - self._stopped_by_hit <= CLEAR_FOR
+            else free_distance
+        )
 
-    def _report(self, room: float, time: float) -> None:
-        if room > STEP:
+    def _report(self, free_distance: float, time: float) -> None:
+        if free_distance > STEP:
             self._unblocked = time
             self.state, self.reason = State.FOLLOWING, "following the path"
         elif time - self._unblocked >= BLOCKED_AFTER:

@@ -64,14 +64,14 @@ class Follower(Driver):
         if self._at_goal:
             left = 0.0 if self._goal_yaw is None else wrap(self._goal_yaw - pose[2])
             done = abs(left) <= settings.yaw_goal_tolerance
-            wanted, room = (
+            wanted, free_distance = (
                 STOP if done else Command(0.0, pure_pursuit.turn_rate(left, settings)),
                 math.inf,
             )
         else:
             outlook = self._outlook(position)
-            room = self._trusted_room(outlook.room, time)
-            outlook = outlook._replace(room=room)
+            free_distance = self._trusted_distance(outlook.free_distance, time)
+            outlook = outlook._replace(free_distance=free_distance)
             wanted, done = pure_pursuit.pursue(distance, bearing, outlook, settings), False
         self.command = ramp(
             self.command,
@@ -82,7 +82,7 @@ class Follower(Driver):
         if done and self.command == STOP:
             away = abs(self._route.points[-1] - position)
             return self.stop(State.ARRIVED, f"arrived within {away:.2f} m")
-        self._report(room, time)
+        self._report(free_distance, time)
         return self.command
 
     def _catch_up(self, position: complex, distance: float) -> None:

@@ -1,4 +1,4 @@
-"""A path of poses as the tracker sees it: evenly spaced stations, in legs between its stops."""
+"""A path of poses as the tracker sees it: evenly spaced stations, in runs between its stops."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,7 +32,7 @@ class PoseRoute:
         self.stops = np.append(np.flatnonzero(np.diff(gears)) + 1, self.last)
 
     def stop_after(self, station: int) -> int:
-        """Where the leg that leaves a station ends."""
+        """Where the run that leaves a station ends."""
         return int(
             self.stops[min(int(self.stops.searchsorted(station, "right")), len(self.stops) - 1)]
         )

@@ -13,7 +13,7 @@ TURN_TIME = 0.3  # s, the time constant of turning on the spot
 CREEP = 0.03  # m/s, so that an approach ends in finite time
 WIDEST_BEARING = 0.4  # rad that are ever taken at full speed
 SLOWING_BEARING = 0.3  # rad more, over which the speed falls to zero
-ROOMY_GAP, LEAST_LEEWAY = 0.05, 0.15  # m, and the share of those bearings that no gap leaves
+AMPLE_GAP, LEAST_LEEWAY = 0.05, 0.15  # m, and the share of those bearings that no gap leaves
 BRAKING_SHARE = 0.5  # of the acceleration limits; the rest is in reserve for lag
 SQUEEZING, GAP_TIME = 0.08, 0.25  # m/s past a hit, and the s that divide any gap to add to it
 
@@ -21,7 +21,7 @@ SQUEEZING, GAP_TIME = 0.08, 0.25  # m/s past a hit, and the s that divide any ga
 class Outlook(NamedTuple):
     """What the laser says of the way ahead."""
 
-    room: float  # m before the robot must stand
+    free_distance: float  # m before the robot must stand
     gap: float  # m, the least that it passes
     speed: float  # m/s that the gaps allow now
 
@@ -55,13 +55,13 @@ def pursue(distance: float, bearing: float, outlook: Outlook, settings: ControlS
     Only the straight line there is checked, so with little gap beside it the robot turns first.
     """
     distance = max(distance, 1e-3)
-    leeway = min(max(outlook.gap / (ROOMY_GAP + settings.corner_cut), LEAST_LEEWAY), 1.0)
+    leeway = min(max(outlook.gap / (AMPLE_GAP + settings.corner_cut), LEAST_LEEWAY), 1.0)
     # The arc to the point bulges from the straight line by distance · bearing / 4.
     excess = bearing - clamp(
         bearing, leeway * min(4 * settings.corner_cut / distance, WIDEST_BEARING)
     )
     curvature = 2 * math.sin(bearing) / distance
-    speed = approach_speed(min(distance, outlook.room), settings)
+    speed = approach_speed(min(distance, outlook.free_distance), settings)
     speed = min(speed, outlook.speed, settings.max_turn_rate / max(abs(curvature), 1e-9))
     speed *= max(1 - abs(excess) / (leeway * SLOWING_BEARING), 0.0)
     turning = speed * curvature + turn_rate(excess, settings)
@@ -72,17 +72,17 @@ def look_along(way: np.ndarray, hits: np.ndarray, settings: ControlSettings) -> 
     """The first point of `way` is the robot."""
     radius, margin = settings.robot_radius, settings.obstacle_margin
     along = np.r_[0, np.abs(np.diff(way)).cumsum()]
-    felt = max(margin, ROOMY_GAP + settings.corner_cut, settings.max_speed * GAP_TIME)
+    felt = max(margin, AMPLE_GAP + settings.corner_cut, settings.max_speed * GAP_TIME)
     if not len(hits := hits[np.abs(hits - way[0]) < along[-1] + radius + felt]):
         return Outlook(math.inf, math.inf, math.inf)
     gaps = np.abs(way[:, None] - hits) - radius
     touches = touching(gaps, settings)
     least = gaps[:, gaps[0] >= 0].min(axis=1, initial=felt)  # Those within the body are its own.
-    room = float(along[touches.argmax()]) if touches.any() else math.inf
+    free_distance = float(along[touches.argmax()]) if touches.any() else math.inf
     # Pose error shifts between two scans by a share of the way driven, and must not close a gap.
     speeds = SQUEEZING + least.clip(0) / GAP_TIME
     speed = np.sqrt(speeds**2 + 2 * BRAKING_SHARE * settings.max_acceleration * along).min()
-    return Outlook(room - settings.stop_distance, float(least.min()), float(speed))
+    return Outlook(free_distance - settings.stop_distance, float(least.min()), float(speed))
 
 
 def touching(gaps: np.ndarray, settings: ControlSettings) -> np.ndarray:

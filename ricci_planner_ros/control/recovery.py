@@ -23,20 +23,20 @@ PROBES = np.linspace(0, 1, 11)  # along a sidestep
 
 
 def turn_on_the_spot(pose: Pose) -> np.ndarray:
-    """It sweeps only the robot's own disc, so it is safe wherever the robot really is."""
+    """It covers only the robot's own disc, so it is safe wherever the robot really is."""
     return np.array([(pose[0], pose[1], pose[2] + TURN)])
 
 
 def sidestep(planner: Planner, pose: Pose, scan: Scan) -> np.ndarray | None:
-    """The roomiest short, straight move on proven ground. A laser alone would see no stairwell."""
+    """The clearest short, straight move on proven ground. A laser alone would see no stairwell."""
     radius = planner.settings.robot_radius
     lines = complex(*pose[:2]) + WAYS[:, None] * PROBES * SIDESTEP * radius
-    room = np.abs(lines[:, -1:] - scan.without_body(planner.settings).hits()).min(
+    gaps = np.abs(lines[:, -1:] - scan.without_body(planner.settings).hits()).min(
         axis=1, initial=math.inf
     )
     beyond = lines[:, PROBES * SIDESTEP >= WEDGED]
     proven = (
-        way for way in np.argsort(-room) if not len(planner.invalid_points(to_xy(beyond[way])))
+        way for way in np.argsort(-gaps) if not len(planner.invalid_points(to_xy(beyond[way])))
     )
     if (best := next(proven, None)) is None:
         return None
@@ -53,8 +53,8 @@ def shunt(planner: Planner, pose: Pose, scan: Scan) -> np.ndarray | None:
         for gear in gears
     ]
     proven = [line for line in lines if not len(planner.invalid_points(line.rows))]
-    rooms = [settings.shape.gap(line[-1].local(hits)).min(initial=math.inf) for line in proven]
-    return proven[int(np.argmax(rooms))].rows if proven else None
+    gaps = [settings.shape.gap(line[-1].local(hits)).min(initial=math.inf) for line in proven]
+    return proven[int(np.argmax(gaps))].rows if proven else None
 
 
 class Sight(NamedTuple):

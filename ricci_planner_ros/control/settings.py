@@ -35,7 +35,7 @@ class ControlSettings(BodySettings):
         "s", 0.1, 3600.0,
     )  # fmt: skip
     obstacle_margin: float = setting(
-        0.01, "A laser hit this near the body's sweep is in the way.", "m", 0.0, 2.0
+        0.01, "A laser hit this near the body's swept area is in the way.", "m", 0.0, 2.0
     )
     stop_distance: float = setting(0.1, "How far short of such a hit to stop.", "m", 0.02, 5.0)
 

@@ -54,17 +54,17 @@ class Tracker(Driver):
         gone = offset.real * route.speeds[step] + self._lever**2 * turned * route.turn_rates[step]
         left = route.along[self._stop] - route.along[step] - gone
         self._note_progress(route.along[-1] - route.along[self._station], time)
-        room, wanted = math.inf, STOP
+        free_distance, wanted = math.inf, STOP
         if left > AT_STOP:
-            room = self._trusted_room(self._room(pose), time)
-            wanted = self._command(step, offset, turned, min(left, room))
+            free_distance = self._trusted_distance(self._free_distance(pose), time)
+            wanted = self._command(step, offset, turned, min(left, free_distance))
         self.command = self._limited(wanted, elapsed)
         if left <= AT_STOP and self.command == STOP:
             if self._stop == route.last:
                 away = abs(route.poses.places[-1] - complex(*pose[:2]))
                 return self.stop(State.ARRIVED, f"arrived within {away:.2f} m")
             self._station, self._stop = self._stop, route.stop_after(self._stop)
-        self._report(room, time)
+        self._report(free_distance, time)
         return self.command
 
     @property
@@ -129,8 +129,8 @@ class Tracker(Driver):
         turn_rate, radius = ramp(now, wanted, *steps).turn_rate, settings.minimum_turning_radius
         return Command(speed, clamp(turn_rate, abs(speed) / radius) if radius else turn_rate)
 
-    def _room(self, pose: Pose) -> float:
-        """How far the robot may go on this leg before it must stand, for what the laser sees."""
+    def _free_distance(self, pose: Pose) -> float:
+        """How far the robot may go on this run before it must stand, for what the laser sees."""
         settings, route, shape = self.settings, self._route, self.settings.shape
         reach = pure_pursuit.lookahead(settings) + settings.stop_distance
         last = min(route.within(self._station, reach), self._stop)

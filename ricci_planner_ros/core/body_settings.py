@@ -8,8 +8,10 @@ from .errors import InputError, NoBody
 from .footprint import Footprint
 from .schema import Checked, setting
 
-SMALLEST, LARGEST = 0.02, 5.0  # m of radius
-LONGEST_BODY, WIDEST_TURN = 12, 40  # robot radii: from the origin to a corner; of turning radius
+SMALLEST = 0.02  # m of radius
+LARGEST = 5.0
+LONGEST_BODY = 12  # robot radii from the origin to a corner
+WIDEST_TURN = 40  # robot radii of turning radius
 
 _parsed = lru_cache(Footprint.parse)
 

@@ -22,6 +22,6 @@ class Datum:
             raise InputError(f"({self.latitude}, {self.longitude}) is no latitude and longitude")
 
     def __repr__(self) -> str:
-        return (
-            f"{self.latitude!r},{self.longitude!r},{self.yaw:g}" + " (local)" * self.local_cartesian
+        return f"{self.latitude!r},{self.longitude!r},{self.yaw:g}" + (
+            " (local)" if self.local_cartesian else ""
         )

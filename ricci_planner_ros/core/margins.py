@@ -12,7 +12,7 @@ class Margins:
 
     body_radius: float
     required: float  # the least clearance that a certified path proves
-    preferred: float  # kept wherever there is room
+    preferred: float  # kept wherever it can be
     horizon: float  # more clearance than this is not measured
     padding: float  # taken off the distance to an obstacle, so that the whole body clears it
 

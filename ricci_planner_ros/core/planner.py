@@ -26,7 +26,7 @@ from .memory.ingest import check_floor, ingest_map, ingest_places, ingest_poses,
 from .memory.known_map import Map, check_size
 from .memory.snapshot import Snapshot
 from .memory.steps import STEP, StepFilter, steps_between
-from .obstacles.heights import sweep_of
+from .obstacles.heights import beams_of
 from .obstacles.obstacle_set import ObstacleSet
 from .plan import Plan
 from .poses import Poses, Stop
@@ -177,7 +177,7 @@ class Planner:
 
     def add_hits(self, scan: Scan) -> None:
         """Take in a scan's hits alone, just where its pose puts them. This is the quickest."""
-        self.model.obstacles.hits.observe(sweep_of(scan.without_body(self.settings), self.settings))
+        self.model.obstacles.hits.observe(beams_of(scan.without_body(self.settings), self.settings))
 
     def add_map(self, free: Mask, occupied: Mask | None = None, learn: bool = True) -> None:
         """Take a map's walls as hard limits and, unless `learn` is false, its free cells as floor.
@@ -203,7 +203,7 @@ class Planner:
 
     def remove_obstacle(self, name: str) -> None:
         passes, outline = self.model.store.passes, self.model.obstacles.remove(name)
-        passes.excuse(outline, passes.driven - self._placed_at.pop(name, passes.driven))
+        passes.discount_detours(outline, passes.driven - self._placed_at.pop(name, passes.driven))
         self._previous = None
 
     def set_cost_layer(self, name: str, layer: CostSource) -> None:

@@ -9,29 +9,34 @@ from .geometry import as_complex, dot, to_xy, tree_of, unit
 NEARLY = 0.95  # of a stride; a ridge further off than this is not worth another measurement
 
 # Takes points to their clearances and the directions in which those grow; more may follow.
-Room = Callable[[np.ndarray], tuple[np.ndarray, ...]]
+Measure = Callable[[np.ndarray], tuple[np.ndarray, ...]]
 
 
-def room_between(outlines: Sequence[tuple[np.ndarray, float]], spacing: float, most: float) -> Room:
+def clearance_from(
+    outlines: Sequence[tuple[np.ndarray, float]], spacing: float, most: float
+) -> Measure:
     """Clearance from outlines of points `spacing` apart, each less its own margin."""
     trees = [(tree_of(points), margin) for points, margin in outlines if len(points)]
 
     def measure(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        room, nearest = np.full(len(points), most), points.copy()
+        clearance, nearest = np.full(len(points), most), points.copy()
         for tree, margin in trees:
             distance, which = tree.query(
                 to_xy(points), distance_upper_bound=most + margin + spacing
             )
             distance = np.sqrt(np.maximum(distance**2 - spacing**2 / 4, 0)) - margin
-            nearer = distance < room
-            room[nearer], nearest[nearer] = distance[nearer], as_complex(tree.data)[which[nearer]]
-        return room, unit(points - nearest)
+            nearer = distance < clearance
+            clearance[nearer], nearest[nearer] = (
+                distance[nearer],
+                as_complex(tree.data)[which[nearer]],
+            )
+        return clearance, unit(points - nearest)
 
     return measure
 
 
 def climb_to_ridge(
-    measure: Room,
+    measure: Measure,
     points: np.ndarray,
     clearance: np.ndarray,
     uphill: np.ndarray,

@@ -43,7 +43,7 @@ def _parser() -> argparse.ArgumentParser:
 def main() -> int:
     given = _parser().parse_args()
     gazebo = getattr(given, "gazebo", False)
-    folder = given.output or Path("out", given.demo + "-gazebo" * gazebo)
+    folder = given.output or Path("out", f"{given.demo}-gazebo" if gazebo else given.demo)
     try:
         if given.demo == "home":
             good = home.play(folder, gazebo)

@@ -85,10 +85,11 @@ def _learn_rows(
             _claim_frame(planner, rows.frame, options)
         feed.add(rows)
     left_out = _texts(feed.finish())
-    if fault := feed.extent.fault(feed.radius) or "it taught nothing" * (not planner.sample_count):
+    empty = "" if planner.sample_count else "it taught nothing"
+    if fault := feed.extent.fault(feed.radius) or empty:
         raise InputError("; ".join([fault, *left_out]))
     order = "in driving order" if is_track else "unordered"
-    datum = f", about the datum {planner.datum}" * feed.in_degrees
+    datum = f", about the datum {planner.datum}" if feed.in_degrees else ""
     summary = f"{feed.extent.count:,} positions, {order}{datum}"
     return Learned(summary, left_out, feed.may_be_track, frozenset(used | feed.used))
 
@@ -122,7 +123,7 @@ def _learn_bag(
     drift = (
         ", which drifts"
         if is_odometry(source.frame)
-        else ", which is fixed to odometry and drifts" * source.drifts
+        else (", which is fixed to odometry and drifts" if source.drifts else "")
     )
     return Learned(
         f"{extent.count:,} poses from {source.topic}{sensed}{walls}, "

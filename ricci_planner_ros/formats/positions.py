@@ -12,7 +12,7 @@ from ..core.geometry import from_xy
 from ..core.memory.steps import LONE_STEP, UNSUPPORTED, StepFilter, steps_between
 from ..core.planner import Planner
 from ..core.poses import Poses
-from ..core.recording.legs import UNSURE
+from ..core.recording.keyframes import UNSURE
 from ..core.recording.recorder import Recorder
 from ..sensors.poses import Storeys, stddev_of
 from .geo import Projection

@@ -18,7 +18,7 @@ RECURRING = 8  # times that the usual state must occur, for the states to count 
 TABLE = 8_000_000  # costs between nodes and goals, each way
 BORROWED = 16  # steps that a continuous state takes from its neighbours
 GOAL_NODES = 4  # any of which counts as a continuous goal
-UNREACHABLE = 1.5  # times the dearest route
+UNREACHABLE = 1.5  # times the costliest route
 STRAYS = 100_000
 BLUR = 0.6  # of the distance from which steps are borrowed
 ROUGH = 2.0  # by which a search in many dimensions may miss the nearest neighbour
@@ -128,7 +128,7 @@ def _nodes(states: np.ndarray) -> tuple[np.ndarray, bool]:
 
 
 def _nearest(tree: cKDTree, states: np.ndarray, count: int) -> np.ndarray:
-    return tree.query(states, count, eps=ROUGH * (tree.m > 5))[1]
+    return tree.query(states, count, eps=ROUGH if tree.m > 5 else 0)[1]
 
 
 def _likely(log: Transitions, starts: np.ndarray, ends: np.ndarray) -> _Steps:

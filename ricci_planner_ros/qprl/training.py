@@ -23,7 +23,7 @@ BATCH, GOALS, RATE = 128, 16, 4e-3
 SHARPEST, RESOLVED, RESOLVED_RANGE = 30.0, 0.17, (4.0, 11.0)
 MOST_LISTED = 2500  # discrete states, to the nearest of which T then rounds
 FALLBACKS = 24  # logged actions, spread evenly, where they are continuous
-DEAR = 99  # percentile of the steps' costs, in which ε is given
+COSTLY = 99  # percentile of the steps' costs, in which ε is given
 PRICED_FROM = 0.8  # of ε, so that no route needs a step which the layer may refuse
 ALLOWED_EXCESS = 1e-4  # mean violation, above which λ rises
 ENTROPY = 0.1  # costs that a nat is worth
@@ -33,7 +33,7 @@ held = jax.lax.stop_gradient
 
 def train(log: Transitions, settings: PolicySettings, progress: Progress | None) -> Model:
     rng = np.random.default_rng(settings.seed)
-    drop = settings.max_drop * float(np.percentile(log.costs[log.costs > 0], DEAR))
+    drop = settings.max_drop * float(np.percentile(log.costs[log.costs > 0], COSTLY))
     routes = routes_of(log, PRICED_FROM * drop, rng)
     choices = 2 * np.eye(len(log.choices)) - 1
     if not len(choices):

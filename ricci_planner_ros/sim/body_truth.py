@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 
 from .ground_truth import TrueMap
 
-STEP = 0.01  # m between the poses of a sweep, and between points on a wall
+STEP = 0.01  # m between the poses that are measured, and between points on a wall
 FAR = 0.15  # m; larger gaps are not told apart
 
 

@@ -33,7 +33,7 @@ class RobotAmongPeople(Robot):
         self._ways = np.where(np.abs(away) < SHY, unit(away) * aside, self._ways)
         ahead = self.people + self._ways * PACE * duration
         cells = (ahead - complex(*self.world.free.origin)) / self.world.resolution
-        free = self.world.room[cells.imag.astype(int), cells.real.astype(int)] > PERSON
+        free = self.world.to_wall[cells.imag.astype(int), cells.real.astype(int)] > PERSON
         self.people, self._blocked = np.where(free, ahead, self.people), ~free
         self._ways[~free] = np.exp(2j * np.pi * self._rng.random(np.count_nonzero(~free)))
 

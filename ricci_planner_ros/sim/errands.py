@@ -19,8 +19,8 @@ class Errands:
     ) -> None:
         self._world, self._clearance, self._rng = world, clearance, rng
         stride = max(int(PITCH / world.resolution), 1)
-        grid = np.zeros(world.room.shape, bool)
-        grid[::stride, ::stride] = world.room[::stride, ::stride] >= clearance
+        grid = np.zeros(world.to_wall.shape, bool)
+        grid[::stride, ::stride] = world.to_wall[::stride, ::stride] >= clearance
         points = world.centres(grid)
         tree = cKDTree(points)
         self._graph = tree.sparse_distance_matrix(
@@ -81,4 +81,4 @@ class Errands:
             .astype(int)
             .T
         )
-        return bool(world.room[rows, columns].min() >= self._clearance)
+        return bool(world.to_wall[rows, columns].min() >= self._clearance)

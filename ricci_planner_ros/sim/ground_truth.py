@@ -40,7 +40,7 @@ class TrueMap:
         return cKDTree(self.centres(exposed) - self.resolution)
 
     @cached_property
-    def room(self) -> np.ndarray:
+    def to_wall(self) -> np.ndarray:
         """Each cell centre's distance to the nearest wall, to within a quarter of a cell."""
         cells = ndimage.distance_transform_edt(~self._solid)[1:-1, 1:-1]
         return np.maximum(cells - 0.5, 0) * self.resolution
@@ -59,7 +59,7 @@ class TrueMap:
 
     def reachable(self, radius: float) -> np.ndarray:
         """The cells of the largest connected area on which a disc of this radius can stand."""
-        labels, _ = ndimage.label(self.room >= radius)
+        labels, _ = ndimage.label(self.to_wall >= radius)
         return labels == 1 + np.bincount(labels.ravel())[1:].argmax()
 
     def area(self, radius: float) -> float:
@@ -81,11 +81,11 @@ class TrueMap:
         import skfmm
 
         here, there = self.cell_of(start), self.cell_of(goal)
-        rows, columns = np.ogrid[: self.room.shape[0], : self.room.shape[1]]
+        rows, columns = np.ogrid[: self.to_wall.shape[0], : self.to_wall.shape[1]]
         from_start = np.hypot(rows - here[0], columns - here[1])
         # An end that the disc only just fits must not be walled in by rounding.
         at_ends = np.minimum(from_start, np.hypot(rows - there[0], columns - there[1])) <= 2
-        front = np.ma.MaskedArray(from_start - 1.5, (self.room < radius) & ~at_ends)
+        front = np.ma.MaskedArray(from_start - 1.5, (self.to_wall < radius) & ~at_ends)
         cells = skfmm.distance(front)[there]
         return np.inf if np.ma.is_masked(cells) else float(cells + 1.5) * self.resolution
 
@@ -95,7 +95,7 @@ class TrueMap:
         east, north = np.cos(bearings), np.sin(bearings)
         east, north = np.where(east == 0, 1e-12, east), np.where(north == 0, 1e-12, north)
         per_column, per_row = 1 / np.abs(east), 1 / np.abs(north)
-        rows, columns = self.room.shape
+        rows, columns = self.to_wall.shape
         ranges = np.zeros(len(bearings))
         going = np.arange(len(bearings))
         while len(going):
@@ -103,15 +103,15 @@ class TrueMap:
             up, across = y + cells * north[going], x + cells * east[going]
             row, column = np.floor(up), np.floor(across)
             inside = (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
-            room = inside * self.room[row.astype(int) * inside, column.astype(int) * inside]
+            to_wall = inside * self.to_wall[row.astype(int) * inside, column.astype(int) * inside]
             # Leap through open floor; near a wall, go just into the next cell.
             to_edge = np.minimum(
                 np.abs(row + (north[going] > 0) - up) * per_row[going],
                 np.abs(column + (east[going] > 0) - across) * per_column[going],
             )
             next_cell = (to_edge + 1e-4) * self.resolution
-            ranges[going] += (room > 0) * np.maximum(room - self.resolution, next_cell)
-            going = going[(room > 0) & (ranges[going] <= reach)]
+            ranges[going] += (to_wall > 0) * np.maximum(to_wall - self.resolution, next_cell)
+            going = going[(to_wall > 0) & (ranges[going] <= reach)]
         return np.where(ranges > reach, np.inf, ranges)
 
 

@@ -29,5 +29,10 @@ def lap(turning_radius: float, rng: np.random.Generator) -> np.ndarray:
     corners = [shunt, *([(k * tightest * quarter, quarter)] for k in (1, *rng.uniform(1, 2, 2)))]
     moves: list[tuple[float, float]] = []
     for side, corner in enumerate(rng.permutation(4)):
-        moves += [(rng.uniform(2, 4), 0.0), *chicane * (side == 1), (3.0, 0.0), *corners[corner]]
+        moves += [
+            (rng.uniform(2, 4), 0.0),
+            *(chicane if side == 1 else []),
+            (3.0, 0.0),
+            *corners[corner],
+        ]
     return driven((0.0, 0.0, rng.uniform(-math.pi, math.pi)), [*moves, (1.0, 0.0)])

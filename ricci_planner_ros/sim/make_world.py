@@ -21,7 +21,7 @@ def main(arguments: list[str] | None = None) -> int:
         nargs=3,
         type=float,
         metavar=("X", "Y", "YAW"),
-        help="the robot's pose in the map's frame (default: the roomiest place)",
+        help="the robot's pose in the map's frame (default: the place furthest from any wall)",
     )
     parser.add_argument("--robot", choices=ROBOTS, default="round", help="its shape and drive")
     options = parser.parse_args(arguments)
@@ -29,7 +29,7 @@ def main(arguments: list[str] | None = None) -> int:
         world = load_scene(options.map)
         if not world.free.cells.any():
             raise InputError(f"{options.map} has no free cell")
-        x, y = world.centres(world.room == world.room.max())[0]
+        x, y = world.centres(world.to_wall == world.to_wall.max())[0]
         start = options.start or (START if options.map in SCENES else (x, y, 0.0))
         options.output.write_text(
             world_sdf(world, (start[0], start[1], start[2]), robot=options.robot)

@@ -34,7 +34,7 @@ def checked(given: Iterable[ArrayLike], settings: SkillSettings) -> list[np.ndar
     if len(demonstrations) < FEWEST:
         raise InputError(
             f"a skill needs at least {FEWEST} demonstrations, not {len(demonstrations)}; five or "
-            "more leave room to pass obstacles"
+            "more leave space to pass obstacles"
         )
     if len({poses.shape[1] for poses in demonstrations}) > 1:
         raise InputError("some demonstrations have orientations, and some have none")
@@ -50,7 +50,7 @@ def span_of(poses: np.ndarray) -> float:
 def unit_poses(poses: np.ndarray) -> np.ndarray:
     """With their quaternions normalised. The error's text follows a name for them."""
     wrong = ~(np.abs(poses) <= FURTHEST).all(axis=1)
-    where = " in row {}" * (len(poses) > 1)
+    where = " in row {}" if len(poses) > 1 else ""
     if wrong.any():
         raise InputError(
             "has a value that is not finite, or is huge" + where.format(wrong.argmax() + 1)

@@ -1,4 +1,4 @@
-"""The manifold is a sheet, and may offer no way round a sphere where the tube has room for one."""
+"""The manifold is a sheet, and may offer no way round a sphere where the tube allows one."""
 
 import numpy as np
 

@@ -17,8 +17,8 @@ MARGIN = 0.15  # of the codes' extent, on each side
 STEPS = (1, 0), (0, 1), (1, 1), (1, -1)
 PLATEAU = 0.7  # of the widest σ. Beyond it σ is flat, so that leaving the data would be cheap.
 LINKS, BRIDGE_LINKS = 12, 3  # nearest nodes that an end, and a demonstrated pose, are joined to
-OFF_MANIFOLD, BRIDGING = 4.0, 12.0  # times as dear as a metre on it: to an end, and over a tear
-INSIDE = 30.0  # times dearer still in an obstacle, from which the motion must then be bent away
+OFF_MANIFOLD, BRIDGING = 4.0, 12.0  # times as costly as a metre on it: to an end, and over a tear
+INSIDE = 30.0  # times costlier still in an obstacle, from which the motion must then be bent away
 
 Edges = tuple[np.ndarray, np.ndarray, np.ndarray]  # one end, the other, and the cost
 

@@ -1,4 +1,4 @@
-"""Footprints, headings and turning radii, judged by an independent sweep of the true map."""
+"""Footprints, headings and turning radii, judged by independent code on the true map."""
 
 import math
 from pathlib import Path

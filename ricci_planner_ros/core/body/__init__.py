@@ -1,1 +1,1 @@
-"""Planning for a body whose heading matters: its room at each heading, the search, the flow."""
+"""Planning for a body whose heading matters: its spare clearance, the search, the flow."""

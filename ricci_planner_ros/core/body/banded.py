@@ -6,7 +6,8 @@ import numpy as np
 from scipy.linalg.lapack import dpbsv
 from scipy.sparse import csc_matrix
 
-FIRST_BARRIER, BARRIER_FALL = 0.02, 0.15
+FIRST_BARRIER = 0.02  # the weight that keeps the first solve inside the bounds
+BARRIER_FALL = 0.15  # the share of it that each solve leaves
 MOST_FALL = 0.05  # the least share of a multiplier or a slack that one solve leaves
 _ROW, _COLUMN = np.tril_indices(6)
 

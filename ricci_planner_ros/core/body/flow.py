@@ -21,23 +21,34 @@ from .search_types import End, Seed
 from .spare import MOST, Spare
 
 # Lengths are in robot radii here, so that the weights suit any robot.
-KNOT_SPACING, FEELER_SPACING = 1.0, 0.7
+KNOT_SPACING = 1.0
+PROBE_SPACING = 0.7  # between the points of the outline from which the nearest rim is found
 LONGEST_MOVE = 0.9  # of any part of the body, in one step
-WANTED_GAP, SPARE_GAP = 0.5, 0.025  # beyond what the certificate needs
+WANTED_GAP = 0.5  # beyond what the certificate needs, where it can be had
+SPARE_GAP = 0.025  # likewise, everywhere
 NEAR_GAP = 0.15  # likewise: where a proof has failed, each point this near counts
-SHORTEST_LEG = 0.3
-AT_CORNER = 0.25
-AT_REST = 0.03
+SHORTEST_RUN = 0.3  # between two cusps
+AT_CORNER = 0.25  # from a corner of the body, within which a passing point may be clipped by it
+AT_REST = 0.03  # A curve that wants to move less than this has settled.
 STILL = 0.005  # a shorter step becomes part of a turn on the spot, or of a cusp
-EASY_RADIUS, SPARE_RADIUS = 1.12, 1.002  # of the turning radius; the first leaves spare to steer
-SLIP, BEND, CLEAR, PINNED = 1e8, 1e7, 1e4, 1e10  # weights of the rules
-EASE, ROOMY, LOOSE = 30.0, 0.4, 10.0  # and of the wishes
+
+EASY_RADIUS = 1.12  # turning radii, which leave a controller something to steer with
+SPARE_RADIUS = 1.002  # turning radii, so that rounding breaks no limit
+SLIP_WEIGHT = 1e8  # on a step's sideways motion, which the wheels cannot make
+BEND_WEIGHT = 1e7  # on a bend tighter than SPARE_RADIUS
+CLEAR_WEIGHT = 1e4  # on a gap under SPARE_GAP
+PINNED_WEIGHT = 1e10  # on missing an end
+EASE_WEIGHT = 30.0  # on a bend tighter than EASY_RADIUS
+WANTED_GAP_WEIGHT = 0.4  # on a gap under WANTED_GAP
+LOOSE_WEIGHT = 10.0  # on missing an end that may give way
 LOOSE_LEVER = 10.0  # so that an end which must give way shifts, and hardly turns
 STEEPEST = 4.0  # slope of log λ that is heeded
-STATIONS = 2  # along each step, at which the rim is felt for or measured
+STATIONS = 2  # along each step, at which the rim is looked for or measured
 CLOSE_KNOTS = 4  # times as many, where a proof has failed
 SECTORS = 12  # round the body, in each of which the nearest point is measured
-ROUGH_SOLVES, FINE_SOLVES, SETTLING_STEPS = 4, 9, 6
+ROUGH_SOLVES = 4  # in a step that shortens the curve
+FINE_SOLVES = 9  # in a step that settles it
+SETTLING_STEPS = 6  # at most
 _ALONG_X, _ALONG_Y, _TURNING = np.hstack([-np.eye(3), np.eye(3)])
 
 
@@ -58,8 +69,8 @@ class BodyFlow:
         self._turning = settings.minimum_turning_radius / self._radius
         self._reach = self._shape.circumscribed / self._radius
         self._needed = settings.required_clearance / self._radius - 1
-        loop = self._shape.outline(FEELER_SPACING * self._radius)[:-1]
-        self._feelers = loop[:: 4 if self._shape.rounding else 1]
+        loop = self._shape.outline(PROBE_SPACING * self._radius)[:-1]
+        self._probes = loop[:: 4 if self._shape.rounding else 1]
         self.curve, self._gears = self._knots(seed)
         self._watched = np.zeros(len(self._gears), bool)
         self.pinned = True
@@ -67,15 +78,15 @@ class BodyFlow:
     def shorten(self, steps: int, observe: Callable[[Poses], None], prune: bool) -> bool:
         """From the metric's widest bandwidth to its narrowest, ever more slowly.
 
-        With `prune`, legs that shrink to little are dropped. Returns whether any was.
+        With `prune`, runs that shrink to little are dropped. Returns whether any was.
         """
         gears = self._gears
         for step in range(steps):
-            easy = self._bends(EASY_RADIUS, EASE) if self._turning else []
+            easy = self._bends(EASY_RADIUS, EASE_WEIGHT) if self._turning else []
             pull = self._metric_pull(step * (FINEST + 1) // steps)
             self._step(0.002 * 3**step, self._length(), easy + self._clearing(wishing=True), pull)
             if prune:
-                self._drop_short_legs()
+                self._drop_short_runs()
             observe(self.curve)
         return self._gears is not gears
 
@@ -120,14 +131,18 @@ class BodyFlow:
                 (end.place - curve.places[row]) / self._radius,
                 wrapped(end.yaw - curve.yaws[row]),
             )
-            weight = np.full(3, PINNED) if self.pinned else LOOSE * np.array([1, 1, LOOSE_LEVER**2])
-            weight[2] *= not np.isnan(turn)
-            weight *= self.pinned or bool(
-                bounds
-            )  # A loose end is drawn only while the rim is felt.
+            weight = (
+                np.full(3, PINNED_WEIGHT)
+                if self.pinned
+                else LOOSE_WEIGHT * np.array([1, 1, LOOSE_LEVER**2])
+            )
+            if np.isnan(turn):
+                weight[2] = 0
+            if not (self.pinned or bounds):  # A loose end is drawn only while the rim pushes back.
+                weight[:] = 0
             stiffness[row] += weight
             force[row] += weight * [off.real, off.imag, np.nan_to_num(turn)]
-        bounds = [*bounds, *self._bends(SPARE_RADIUS, BEND)]
+        bounds = [*bounds, *self._bends(SPARE_RADIUS, BEND_WEIGHT)]
         move = solve(
             Terms.joined(self._slip(), *terms), Terms.joined(*bounds), stiffness, force, solves
         )
@@ -138,19 +153,19 @@ class BodyFlow:
         )
         return float(furthest)
 
-    def _drop_short_legs(self) -> None:
+    def _drop_short_runs(self) -> None:
         """The lattice may shunt where a smooth curve need not."""
-        lengths = np.bincount(self._legs, self._progress().values)
-        if len(lengths) > 1 and lengths.min() < SHORTEST_LEG:
-            self._gears = np.where(self._legs == lengths.argmin(), -self._gears, self._gears)
+        lengths = np.bincount(self._runs, self._progress().values)
+        if len(lengths) > 1 and lengths.min() < SHORTEST_RUN:
+            self._gears = np.where(self._runs == lengths.argmin(), -self._gears, self._gears)
 
     @property
-    def _legs(self) -> np.ndarray:
-        """For each step, the number of cusps before it."""
+    def _runs(self) -> np.ndarray:
+        """For each step, its *run*: the number of cusps before it."""
         return np.append(0, np.cumsum(self._gears[1:] != self._gears[:-1]))
 
     def _knots(self, seed: Seed) -> tuple[Poses, np.ndarray]:
-        """Evenly spread along each leg, with headings that never wrap; and each step's gear."""
+        """Evenly spread along each run, with headings that never wrap; and each step's gear."""
         poses, parts, gears = Poses(seed.poses.places, np.unwrap(seed.poses.yaws)), [], []
         ahead, left, turn = poses.steps()
         sizes = np.hypot(np.hypot(ahead, left) / self._radius, self._reach * turn)
@@ -174,9 +189,9 @@ class BodyFlow:
 
     def _length(self) -> list[Terms]:
         moves, turn = np.diff(self.curve.places) / self._radius, np.diff(self.curve.yaws)
-        lever, legs = TURNING * self._reach, self._legs
-        sizes = np.bincount(legs, np.hypot(np.abs(moves), lever * turn)) / np.bincount(legs)
-        tension = 1 / np.maximum(sizes, 0.1)[legs]
+        lever, runs = TURNING * self._reach, self._runs
+        sizes = np.bincount(runs, np.hypot(np.abs(moves), lever * turn)) / np.bincount(runs)
+        tension = 1 / np.maximum(sizes, 0.1)[runs]
         return [
             _each(moves.real, _ALONG_X, tension),
             _each(moves.imag, _ALONG_Y, tension),
@@ -194,7 +209,7 @@ class BodyFlow:
         yaws, moves = self.curve.yaws, np.diff(self.curve.places) / self._radius
         way = way * np.exp(0.5j * (yaws[:-1] + yaws[1:]))
         x, y, swing = way.real, way.imag, dot(moves, 1j * way) / 2
-        return _each(dot(moves, way), np.array([-x, -y, swing, x, y, swing]).T, SLIP)
+        return _each(dot(moves, way), np.array([-x, -y, swing, x, y, swing]).T, SLIP_WEIGHT)
 
     def _bends(self, share: float, weight: float) -> list[Terms]:
         """Each step goes its gear's way, and far enough for a share of the turning radius."""
@@ -209,16 +224,16 @@ class BodyFlow:
         rim, radius = self.rim_near(self.curve.places), self._radius
         tight = self._spare.at(self.curve) < MOST - 0.02
         step, share, stations = self._stations((tight[:-1] | tight[1:]) & ~self._watched)
-        feelers = stations.places[:, None] + self._feelers * np.exp(1j * stations.yaws)[:, None]
+        probes = stations.places[:, None] + self._probes * np.exp(1j * stations.yaws)[:, None]
         within = (max(self._needed, 0) + LONGEST_MOVE) * radius
-        nearest = rim.tree.query(to_xy(feelers), distance_upper_bound=within)[1]
-        felt = np.flatnonzero(nearest < len(rim.points))
-        station = felt // len(self._feelers)
-        gaps = self._gaps(rim, nearest[felt], stations[station], step[station], share[station])
+        nearest = rim.tree.query(to_xy(probes), distance_upper_bound=within)[1]
+        found = np.flatnonzero(nearest < len(rim.points))
+        station = found // len(self._probes)
+        gaps = self._gaps(rim, nearest[found], stations[station], step[station], share[station])
         terms = [gaps._replace(values=gaps.values - SPARE_GAP)]
         if wishing:
-            roomy = np.full_like(gaps.weights, ROOMY / STATIONS)
-            terms.append(gaps._replace(values=gaps.values - WANTED_GAP, weights=roomy))
+            wished = np.full_like(gaps.weights, WANTED_GAP_WEIGHT / STATIONS)
+            terms.append(gaps._replace(values=gaps.values - WANTED_GAP, weights=wished))
         if self._watched.any():
             step, share, stations = self._stations(self._watched)
             pairs = rim.pairs(self._shape, stations, (self._needed + NEAR_GAP) * radius)
@@ -254,14 +269,14 @@ class BodyFlow:
         moves = -ahead - 1j * turn * local
         offset, normal, clips = self._shape.passing(local, moves)
         passes_at = share - dot(offset, moves) / np.maximum(np.abs(moves) ** 2, 1e-12)
-        cusps = np.diff(self._legs, prepend=-1, append=-1) != 0
+        cusps = np.diff(self._runs, prepend=-1, append=-1) != 0
         clips &= ~(cusps[step] & (passes_at < 0)) & ~(cusps[step + 1] & (passes_at > 1))
         clips &= np.abs(offset) < AT_CORNER * self._radius
         gap, away = np.where(clips, dot(offset, normal), gap), np.where(clips, normal, away)
         slope = np.column_stack([to_xy(-away * turns), dot(away, -1j * local) / self._radius])
         slopes = np.hstack([slope * (1 - share[:, None]), slope * share[:, None]])
         gap = (gap - rim.allowance[points]) / self._radius - self._needed
-        return Terms(step, gap, slopes, np.full(len(step), CLEAR))
+        return Terms(step, gap, slopes, np.full(len(step), CLEAR_WEIGHT))
 
 
 def _each(values: np.ndarray, slopes: np.ndarray, weight: Any) -> Terms:

@@ -10,7 +10,7 @@ from ..grid.tiles import as_points, square
 from ..poses import Poses
 from .spare import DIRECTIONS, HEADINGS, nearest_heading
 
-REVERSING = 1.25  # times as dear as driving forwards
+REVERSING = 1.25  # times as costly as driving forwards
 CUSP = 3.0  # robot radii of driving that a change of gear is worth
 TURNING = 0.5  # of the distance to the furthest corner, that a radian is worth
 TURNS = (0, 1, -1, 2, -2)  # directions that one motion may turn through

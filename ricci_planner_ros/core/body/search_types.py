@@ -27,7 +27,7 @@ class Effort(NamedTuple):
 
     @property
     def is_last_resort(self) -> bool:
-        """Such a search also looks far from the disc's route, and avoids where seeds have failed."""
+        """Such a search looks far from the disc's route too, and avoids where seeds failed."""
         return self.least_spare < 0
 
     @property

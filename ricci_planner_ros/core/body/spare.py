@@ -1,4 +1,4 @@
-"""About how much spare the body has at each cell and heading. It guides, and proves nothing."""
+"""About how much clearance the body has to spare, by cell and heading. It proves nothing."""
 
 import math
 from functools import lru_cache
@@ -26,7 +26,8 @@ HEADINGS = np.interp(
 PER_SIDE = 2
 # In robot radii:
 UNIT = 0.02
-LEAST, MOST = -1.0, 0.75  # spare that is told apart
+LEAST = -1.0  # spare clearance that is told apart
+MOST = 0.75
 UNCOVERED = 0.06  # that the outline may stick out of the discs which stand for the body
 
 

@@ -17,7 +17,7 @@ WORTHLESS_BELOW = 0.28  # likewise, after allowing one sample for chance
 class Outliers:
     """Compares each place with the usual density of unordered samples nearby.
 
-    Lodgers give no support: they gather along edges, which is where strays need it.
+    Overflow samples give no support: they gather along edges, which is where strays need it.
     """
 
     def __init__(self, samples: Samples) -> None:
@@ -26,7 +26,7 @@ class Outliers:
         self._density = self.tiles.tile_layer(np.float32)  # share of cells with such a sample
 
     def update(self, slots: np.ndarray) -> None:
-        own = self.samples.unordered.data[slots] & ~self.samples.lodgers(cells_of(slots))
+        own = self.samples.unordered.data[slots] & ~self.samples.holds_overflow(cells_of(slots))
         self._density.data[slots] = own.mean(axis=1)
 
     def usual(self, slots: np.ndarray) -> np.ndarray:
@@ -36,7 +36,7 @@ class Outliers:
     def among(self, index: np.ndarray) -> np.ndarray:
         """Which samples have few neighbours, and those to one side, unlike in a narrow passage."""
         others = self.tiles.shifted(index, self._neighbours)
-        present = self.samples.occupied(others) & ~self.samples.lodgers(others)
+        present = self.samples.occupied(others) & ~self.samples.holds_overflow(others)
         count = present.sum(axis=1)
         outlier = count < OUTLIER_BELOW * len(self._neighbours) * self.usual(slot_of(index)) - 1
         few = np.flatnonzero(outlier)
@@ -60,7 +60,7 @@ class Outliers:
             others = self.tiles.shifted(index[asked], offsets)
             source = sources.flat[others]
             centre = self.samples.offset.flat[others] + as_points(offsets) * pitch
-            supports = (source == UNORDERED) & ~self.samples.lodgers(others)
+            supports = (source == UNORDERED) & ~self.samples.holds_overflow(others)
             count = (supports & (np.abs(centre) <= radius)).sum(axis=1)
             sound, worthless = SOUND_ABOVE * usual[asked], WORTHLESS_BELOW * usual[asked] - 1
             lack[asked] = (sound - count) / (sound - worthless) * (source <= UNORDERED).all(axis=1)

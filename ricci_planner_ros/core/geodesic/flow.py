@@ -20,8 +20,8 @@ class Stage(NamedTuple):
     steps: int
     duration: float  # τ of a step in open space, in σ²
     stiffness: float = 0.0  # the curvature's derivative is taken as this many times itself over σ
-    caution: float = 0.0  # how much τ shrinks where there is little room to move
-    open_room: float = math.inf  # room above which space counts as open
+    caution: float = 0.0  # how much τ shrinks where there is little leeway
+    open_leeway: float = math.inf  # leeway above which space counts as open
 
 
 Observer = Callable[[Stage, np.ndarray], None]
@@ -85,12 +85,12 @@ def guard(
 def _step(path: np.ndarray, metric: Metric, stage: Stage) -> np.ndarray:
     chords = path[2:] - path[:-2]
     tangents = chords / np.maximum(_norms(chords), 1e-12)[:, None]
-    curvature, room = metric.geodesic_curvature(path[1:-1], tangents, stage.level)
-    tightness = np.maximum(room**-2 - stage.open_room**-2, 0)
+    curvature, leeway = metric.geodesic_curvature(path[1:-1], tangents, stage.level)
+    tightness = np.maximum(leeway**-2 - stage.open_leeway**-2, 0)
     inertia = stage.stiffness / stage.bandwidth * _norms(curvature) + stage.caution * tightness
     move = relax(path, -curvature, inertia + 1 / (stage.duration * stage.bandwidth**2))
     sideways = move - np.einsum("ij,ij->i", move, tangents)[:, None] * tangents
-    excess = np.maximum(1 - room / np.maximum(_norms(sideways), 1e-12), 0)
+    excess = np.maximum(1 - leeway / np.maximum(_norms(sideways), 1e-12), 0)
     moved = path.copy()
     moved[1:-1] += move - excess[:, None] * sideways
     return moved

@@ -53,11 +53,11 @@ class BorrowedFloor:
         self.count -= int(np.count_nonzero(before[0]))
         self.steps.flat[index] = self.offset.flat[index] = 0
         if floor:
-            points, room = next(discs_on_floor(floor, [lattice], samples))
+            points, radii = next(discs_on_floor(floor, [lattice], samples))
             fits = np.arange(len(points)) < samples.max_samples - self.count
             fits = samples.make_tiles(points, fits, samples.body_radius, spared=0)
             points, kept = points[fits], tiles.index_of(points[fits])
-            self.steps.flat[kept] = samples.steps_of(room[fits])
+            self.steps.flat[kept] = samples.steps_of(radii[fits])
             self.offset.flat[kept] = points - tiles.point_of(kept)
             self.count += len(kept)
         index = tiles.index_of(lattice)

@@ -14,7 +14,7 @@ from ..grid.changes import changed_boxes
 from ..grid.tiles import Tiles
 from ..obstacles.scan_polygon import ScanPolygon
 from ..poses import Poses
-from ..ridge import Room, climb_to_ridge, room_between
+from ..ridge import Measure, clearance_from, climb_to_ridge
 from ..shapes import Mask, MaskShape
 from .samples import SCANNED_STEPS, Samples
 from .store import Store
@@ -58,7 +58,7 @@ def ingest_poses(store: Store, shape: Footprint, rows: Poses, steps: np.ndarray)
     starts, ends = (
         Poses(steps[end], steps["yaws"][:, k]) for k, end in enumerate(("start", "end"))
     )
-    store.swept.sweep(shape, rows[np.isfinite(rows.yaws)], starts, ends)
+    store.swept.add_motion(shape, rows[np.isfinite(rows.yaws)], starts, ends)
 
 
 def ingest_floor(store: Store, polygon: ScanPolygon) -> None:
@@ -66,7 +66,7 @@ def ingest_floor(store: Store, polygon: ScanPolygon) -> None:
     points = polygon.lattice(store.tiles.pitch)
     points = points[store.samples.scanned.flat[store.tiles.index_of(points)] < SCANNED_STEPS]
     if len(points):
-        discs = _widest_discs(points, polygon.room(), store.samples)
+        discs = _widest_discs(points, polygon.clearance(), store.samples)
         store.samples.add_scanned(*discs, LEAST_GAIN * store.body_radius)
 
 
@@ -118,29 +118,29 @@ def discs_on_floor(
     """For each batch of lattice points, the centres and radii of the discs that a mask proves."""
     radius = samples.body_radius
     spacing = MAP_SPACING * radius
-    room = room_between([(MaskShape(free).outline(spacing), 0.0)], spacing, radius)
+    clearance = clearance_from([(MaskShape(free).outline(spacing), 0.0)], spacing, radius)
     for points in lattices:
-        yield _widest_discs(points[free.at(points.real, points.imag)], room, samples)
+        yield _widest_discs(points[free.at(points.real, points.imag)], clearance, samples)
 
 
 def _widest_discs(
-    points: np.ndarray, measure: Room, samples: Samples
+    points: np.ndarray, measure: Measure, samples: Samples
 ) -> tuple[np.ndarray, np.ndarray]:
     """A disc at each free lattice point, moved within its cell if that makes it wider."""
     radius, pitch = samples.body_radius, samples.tiles.pitch
-    room, uphill = measure(points)
-    # The move is shorter than the room, so it cannot cross an edge.
-    tight = np.flatnonzero((room > pitch) & (room < radius))
+    clearance, uphill = measure(points)
+    # The move is shorter than the clearance, so it cannot cross an edge.
+    tight = np.flatnonzero((clearance > pitch) & (clearance < radius))
     offset, widest = climb_to_ridge(
-        measure, points[tight], room[tight], uphill[tight], WITHIN_CELL * pitch
+        measure, points[tight], clearance[tight], uphill[tight], WITHIN_CELL * pitch
     )
     if samples.reach_edges:  # Once at its widest, a disc would only leave floor behind it.
-        short = (widest >= radius) & (np.abs(offset) > radius - room[tight])
-        offset[short] = (uphill[tight] * (radius - room[tight]))[short]
+        short = (widest >= radius) & (np.abs(offset) > radius - clearance[tight])
+        offset[short] = (uphill[tight] * (radius - clearance[tight]))[short]
         widest[short] = measure(points[tight][short] + offset[short])[0]
-    points[tight], room[tight] = points[tight] + offset, widest
-    wide = room >= SMALLEST_SCANNED * radius
-    return points[wide], room[wide]
+    points[tight], clearance[tight] = points[tight] + offset, widest
+    wide = clearance >= SMALLEST_SCANNED * radius
+    return points[wide], clearance[wide]
 
 
 def _along(steps: np.ndarray, share: np.ndarray) -> np.ndarray:

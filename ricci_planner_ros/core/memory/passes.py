@@ -17,7 +17,7 @@ LEAST_STRAIGHTNESS = 0.3  # chord over arc in that span; less is shuffling on th
 OUTWARDS = 0.8  # of a bend's bulge over that span, by which its passes are counted further out
 MOST_OUTWARDS = 0.5  # robot radii; more would lift the ridge off a sharp corner that was exact
 METRES_A_PASS = 10.0  # robot radii driven within sight of an obstacle, at least, in passing it once
-EXCUSED_WITHIN = 7.5  # robot radii of an obstacle that has gone
+DETOUR_WITHIN = 7.5  # robot radii of an obstacle that has gone
 ROUTE_REACH = 10.0  # robot radii over which a taught route outranks other floor
 
 AXIS_DIRECTIONS = np.exp(1j * np.pi * np.arange(AXES) / AXES)
@@ -39,9 +39,9 @@ class Passes:
     def __init__(self, tiles: Tiles, body_radius: float) -> None:
         self.tiles, self._radius = tiles, body_radius
         self.metres = tiles.cell_layer(np.float32, columns=AXES)
-        self._excused = tiles.tile_layer(np.float32)  # passes nearby that went round an obstacle
+        self._detours = tiles.tile_layer(np.float32)  # passes nearby that went round an obstacle
         self._through = tiles.tile_layer(np.float32)  # passes: the tile's metres over its side
-        self.undo = UndoLog(tiles, (self.metres, self._excused, self._through))
+        self.undo = UndoLog(tiles, (self.metres, self._detours, self._through))
         self.driven = 0.0  # m in all since this was made
         self.revision = 0
         self._changed = tiles.tile_layer(bool)
@@ -102,35 +102,37 @@ class Passes:
 
     def taught_near(self, slots: np.ndarray) -> np.ndarray:
         """The passes of the busiest route near each tile, less those round obstacles now gone."""
-        return np.maximum(self._busiest_near(slots) - self._excused.data[slots], 0)
+        return np.maximum(self._busiest_near(slots) - self._detours.data[slots], 0)
 
-    def excuse(self, places: np.ndarray, witnessed: float) -> None:
-        """An obstacle has gone from these places, after `witnessed` metres of driving."""
-        slots = self.tiles.near(places, EXCUSED_WITHIN * self._radius - self.tiles.size / 2)
-        passes = np.minimum(self._busiest_near(slots), witnessed / (METRES_A_PASS * self._radius))
-        self.add_excused(self.tiles.centres(slots), passes)
+    def discount_detours(self, places: np.ndarray, metres_observed: float) -> None:
+        """An obstacle has gone from these places, after `metres_observed` metres of driving."""
+        slots = self.tiles.near(places, DETOUR_WITHIN * self._radius - self.tiles.size / 2)
+        passes = np.minimum(
+            self._busiest_near(slots), metres_observed / (METRES_A_PASS * self._radius)
+        )
+        self.add_detours(self.tiles.centres(slots), passes)
 
-    def add_excused(self, places: np.ndarray, passes: np.ndarray) -> None:
+    def add_detours(self, places: np.ndarray, passes: np.ndarray) -> None:
         slots = slot_of(self.tiles.index_of(places))
-        more = (passes > self._excused.data[slots]) & (slots > 0)
+        more = (passes > self._detours.data[slots]) & (slots > 0)
         self._touch(slots[more])
-        self._excused.data[slots[more]] = passes[more]
+        self._detours.data[slots[more]] = passes[more]
 
     def export(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        """Each table's places and rows, as `add` and `add_excused` take them."""
+        """Each table's places and rows, as `add` and `add_detours` take them."""
         table = self.metres.data[: self.tiles.count].reshape(-1, AXES)
-        index, slots = np.flatnonzero(table.any(axis=1)), np.flatnonzero(self._excused.data)
+        index, slots = np.flatnonzero(table.any(axis=1)), np.flatnonzero(self._detours.data)
         return {
             "passes": (self.tiles.point_of(index), table[index]),
-            "excused": (self.tiles.centres(slots), self._excused.data[slots, None]),
+            "excused": (self.tiles.centres(slots), self._detours.data[slots, None]),
         }
 
     def forget(self, cells: np.ndarray, centred: np.ndarray) -> None:
         """`centred` are the tiles whose middles are forgotten too."""
         table = self.metres.data.reshape(-1, AXES)
-        cells, centred = cells[table[cells].any(axis=1)], centred[self._excused.data[centred] > 0]
+        cells, centred = cells[table[cells].any(axis=1)], centred[self._detours.data[centred] > 0]
         self._touch(slots := distinct(slot_of(cells), centred))
-        table[cells], self._excused.data[centred] = 0, 0
+        table[cells], self._detours.data[centred] = 0, 0
         self._through.data[slots] = self.metres.data[slots].sum(axis=(1, 2)) / self.tiles.size
 
     def roll_back(self, checkpoint: int) -> None:

@@ -18,8 +18,8 @@ NONE, UNORDERED, TRACKED, SCANNED, BORROWED = range(5)  # where a cell's disc ca
 
 SCANNED_STEPS = 100  # a scanned disc's radius is stored in hundredths of the robot's, rounded down
 WIDEST = 2.0  # robot radii; a larger disc counts as this large, which bounds every search
-LODGER = 2
-LODGES_FROM = 0.2  # cells from its own cell's middle, and from the sample that is kept there
+OVERFLOW = 2
+OVERFLOWS_FROM = 0.2  # cells from its own cell's middle, and from the sample that is kept there
 INWARDS = 2e-6  # of an offset, which is a tenth of a micrometre for a small robot
 SPARE_TILES = 4096
 SAMPLES_PER_TILE = 16  # that a memory at both of its caps holds
@@ -63,9 +63,10 @@ class Samples:
             self.max_samples = cap
 
     def add_visited(self, points: np.ndarray, radius: np.ndarray, unordered: np.ndarray) -> None:
-        """Keep the best sample of each cell: the widest, then a track's, then the most central.
+        """Keep one sample in each cell. The larger disc wins. If they are equal, a sample from a
+        track wins, and then the one nearer the centre.
 
-        An unordered one that loses its own cell may lodge in an empty one beside it. In a doorway,
+        An unordered sample that loses may overflow into an empty cell beside its own. In a doorway,
         where samples are few, each of them counts.
         """
         if not unordered.any():
@@ -75,10 +76,10 @@ class Samples:
         index = index[self.unordered.flat[index]]
         held = self.tiles.point_of(index) + self.offset.flat[index], self.radius.flat[index]
         self._keep_best(points, points, radius, unordered)
-        self._lodge(np.append(points[unordered], held[0]), np.append(radius[unordered], held[1]))
+        self._overflow(np.append(points[unordered], held[0]), np.append(radius[unordered], held[1]))
 
-    def add_lodgers(self, points: np.ndarray, radius: np.ndarray) -> None:
-        """Put saved lodgers back, whatever has become of their own cells."""
+    def add_overflow(self, points: np.ndarray, radius: np.ndarray) -> None:
+        """Put saved overflow samples back, whatever has become of their own cells."""
         self._keep_best(points, self._beside(points), radius, np.ones(len(points), bool))
 
     def _beside(self, points: np.ndarray) -> np.ndarray:
@@ -89,11 +90,13 @@ class Samples:
         way = np.where(along_x, np.sign(offset.real), 1j * np.sign(offset.imag))
         return (i + 1j * j + way) * self.tiles.pitch
 
-    def _lodge(self, points: np.ndarray, radius: np.ndarray) -> None:
+    def _overflow(self, points: np.ndarray, radius: np.ndarray) -> None:
         tiles, index = self.tiles, self.tiles.index_of(points)
         offset = (points - tiles.point_of(index)) / tiles.pitch
-        rows = np.abs(offset - self.offset.flat[index] / tiles.pitch) >= LODGES_FROM
-        rows = np.flatnonzero(rows & (np.abs(offset) >= LODGES_FROM) & self.unordered.flat[index])
+        rows = np.abs(offset - self.offset.flat[index] / tiles.pitch) >= OVERFLOWS_FROM
+        rows = np.flatnonzero(
+            rows & (np.abs(offset) >= OVERFLOWS_FROM) & self.unordered.flat[index]
+        )
         homes = self._beside(points[rows])
         beside = tiles.index_of(homes)
         empty = (self.radius.flat[beside] == 0) & (slot_of(beside) > 0)
@@ -170,13 +173,13 @@ class Samples:
     def occupied(self, index: np.ndarray) -> np.ndarray:
         return (self.radius.flat[index] > 0) | (self.scanned.flat[index] > 0)
 
-    def lodgers(self, index: np.ndarray) -> np.ndarray:
+    def holds_overflow(self, index: np.ndarray) -> np.ndarray:
         """Which cells hold a sample that lies in the cell beside them."""
         offset = self.offset.flat[index]
         return np.maximum(np.abs(offset.real), np.abs(offset.imag)) > 0.500001 * self.tiles.pitch
 
     def visited(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Positions, radii and kinds: 0 from a track, 1 unordered, and `LODGER`."""
+        """Positions, radii and kinds: 0 from a track, 1 unordered, and `OVERFLOW`."""
         index = np.flatnonzero(self.radius.data[: self.tiles.count])
         # Rounding must not carry a sample on its cell's very edge into the next cell.
         offset = self.offset.flat[index].astype(complex) * (1 - INWARDS)
@@ -184,7 +187,7 @@ class Samples:
         return (
             points,
             self.radius.flat[index],
-            np.where(self.lodgers(index), LODGER, self.unordered.flat[index]),
+            np.where(self.holds_overflow(index), OVERFLOW, self.unordered.flat[index]),
         )
 
     def scanned_discs(self) -> tuple[np.ndarray, np.ndarray]:
@@ -222,7 +225,7 @@ class Samples:
         self.revision += bool(len(index))
 
     def _admit(self, points: np.ndarray, radius: float, spared: int) -> np.ndarray:
-        """Make room for samples in distinct cells, earliest first. Returns which ones fit."""
+        """Make tiles for samples in distinct cells, earliest first. Returns which ones fit."""
         new = ~self.occupied(self.tiles.index_of(points))
         fits = ~new | (new.cumsum() <= self.max_samples - self.count)
         fits = self.make_tiles(points, fits, radius, spared)
@@ -246,9 +249,9 @@ class Samples:
         keys, needed_by = keys[group, column], entering[first[group]]
         earliest = best_per_group(keys, needed_by)
         keys, needed_by = keys[earliest], needed_by[earliest]
-        room = max(self.max_tiles - tiles.count, 0)
-        if len(keys) > room:
-            too_late = np.sort(needed_by)[room]
+        allowed = max(self.max_tiles - tiles.count, 0)
+        if len(keys) > allowed:
+            too_late = np.sort(needed_by)[allowed]
             keys = keys[needed_by < too_late]
         else:
             too_late = len(points)

@@ -12,7 +12,7 @@ from ..poses import Poses
 from ..shapes import Shape
 from .ingest import CHUNK, ingest_smaller_discs
 from .known_map import Map
-from .samples import LODGER
+from .samples import OVERFLOW
 from .store import Store
 from .traffic import TRAFFIC_COLUMNS
 
@@ -36,10 +36,10 @@ class Snapshot:
         cls, store: Store, frame: str, site: str, sources: frozenset[str], datum: Datum | None
     ) -> "Snapshot":
         visited, radius, kind = store.samples.visited()
-        scanned, room = store.samples.scanned_discs()
+        scanned, radii = store.samples.scanned_discs()
         tables = {
             "visited": (visited, np.column_stack([radius, kind]).astype(np.float32)),
-            "seen": (scanned, room[:, None]),
+            "seen": (scanned, radii[:, None]),
             "walls": store.walls.export(),
             **store.passes.export(),
             **store.traffic.export(),
@@ -56,9 +56,9 @@ class Snapshot:
         return replace(self, tables=tables)
 
     def _load_visited(self, store: Store, points: np.ndarray, rows: np.ndarray) -> None:
-        lodges = (rows[:, 1] == LODGER) & (self.robot_radius == store.body_radius)
-        store.samples.add_visited(points[~lodges], rows[~lodges, 0], rows[~lodges, 1] > 0)
-        store.samples.add_lodgers(points[lodges], rows[lodges, 0])
+        overflow = (rows[:, 1] == OVERFLOW) & (self.robot_radius == store.body_radius)
+        store.samples.add_visited(points[~overflow], rows[~overflow, 0], rows[~overflow, 1] > 0)
+        store.samples.add_overflow(points[overflow], rows[overflow, 0])
 
     def load_into(self, store: Store) -> None:
         """Add it all to a store. Every disc keeps its radius, whatever the new robot's."""
@@ -67,7 +67,7 @@ class Snapshot:
             "seen": lambda at, rows: store.samples.add_scanned(at, rows[:, 0]),
             "walls": store.walls.add,
             "passes": partial(store.passes.add_cells, self.robot_radius / store.body_radius),
-            "excused": lambda at, rows: store.passes.add_excused(at, rows[:, 0]),
+            "excused": lambda at, rows: store.passes.add_detours(at, rows[:, 0]),
             **{name: partial(store.traffic.add, name) for name in TRAFFIC_COLUMNS},
         }
         for name, load in loaders.items():  # Samples first: they make the tiles.

@@ -106,7 +106,7 @@ class StepFilter:
         """The steps to learn. The piece continues the last one if it starts where that ended."""
         if not len(steps):
             return steps
-        recent = self._recent[: len(self._recent) * (steps["start"][0] == self._end)]
+        recent = self._recent if steps["start"][0] == self._end else steps[:0]
         steps = np.concatenate([recent, steps])
         believed, steps["bulge"] = judge(steps, self.radius, jump_speed)
         waiting = int(len(recent) > 0 and not self._last_was_believed)

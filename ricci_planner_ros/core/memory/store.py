@@ -31,7 +31,7 @@ class Store:
         return self.map.revision + sum(part.revision for part in self._undoable)
 
     @property
-    def has_room_for_walls(self) -> bool:
+    def can_hold_more_walls(self) -> bool:
         return len(self.walls.tiles.slots) < WALL_TILES * self.samples.max_tiles
 
     def forget(self, region: Shape, slots: np.ndarray) -> None:

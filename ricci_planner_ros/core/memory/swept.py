@@ -15,9 +15,11 @@ from .samples import Samples
 from .steps import TOLERANCE
 
 PER_SIDE = 4  # points along a cell; with fewer, a corner would lose more than the proof's slack
-HEADINGS, GEARS = 16, 2  # one pose is kept for each of these, in each cell
+HEADINGS = 16  # Each cell keeps one pose for each of these, in each gear.
+GEARS = 2
 BAND = 0.25  # robot radii either side of the edge within which depth is kept
-LONGEST_SHIFT, LONGEST_SWING = 1.0, 0.07  # robot radii that a corner moves between two stamps
+LONGEST_SHIFT = 1.0  # robot radii that the body moves between two stamps
+LONGEST_SWING = 0.07  # robot radii that turning moves a corner between two stamps
 WIDEST_TURN = 0.8  # rad in a step, beyond which nobody knows how it was made
 GROUP = 12  # poses that are stamped at once
 _FULL = 255  # the code of a depth of BAND or more; 0 is that far outside
@@ -53,7 +55,7 @@ class Swept:
     def metres(self, codes: np.ndarray) -> np.ndarray:
         return (codes * (2 / _FULL) - 1) * BAND * self._radius
 
-    def sweep(self, shape: Footprint, held: Poses, starts: Poses, ends: Poses) -> None:
+    def add_motion(self, shape: Footprint, held: Poses, starts: Poses, ends: Poses) -> None:
         """Learn poses, and the steps between them that the body is believed to have made."""
         ahead, left, turn = starts.step_to(ends)
         length, swing = np.hypot(ahead, left), np.abs(turn) * shape.circumscribed

@@ -9,7 +9,7 @@ from ..arrays import distinct
 from ..geometry import NO_POINTS, to_xy, tree_of
 from ..grid.tiles import Tiles, cells_where, slot_of
 from ..grid.undo import UndoLog
-from ..obstacles.heights import Sweep, look_through, sees_beside
+from ..obstacles.heights import Beams, look_through, sees_beside
 from ..shapes import Shape
 
 # In robot radii:
@@ -19,7 +19,8 @@ THINNEST = 0.1  # beams further apart than this can pass either side of a table 
 SETTLED = 0.04  # a wall's point is moved only once its mean has moved this far
 
 WALL_SHARE = 0.15  # of the scans that reach a cell; fewer strikes than this are pose error
-OPAQUE, OPACITY_STEP = 0.3, 0.02  # shares; a cell repels paths no more for being struck more
+OPAQUE = 0.3  # share of the scans; a cell repels paths no more for being struck more often
+OPACITY_STEP = 0.02  # share of the scans
 PERSISTS_AFTER = 1.5  # s; a walking person has left any one spot well before this
 LONGEST_STREAK = 10.0  # scans
 HEAD_ON = math.radians(2)  # from the bearing at which glass echoes
@@ -89,7 +90,7 @@ class Walls:
             index
         ] * OPACITY_STEP * self.tiles.pitch**2
 
-    def view(self, polygon: Sweep, reach: float) -> View:
+    def view(self, polygon: Beams, reach: float) -> View:
         slots = self.tiles.about(polygon.scan.origin, reach)
         index = cells_where(slots, self._struck.data[slots])
         points = self.tiles.point_of(index) + self._mean.flat[index]
@@ -102,13 +103,13 @@ class Walls:
         return View(index, points, self._is_wall.flat[index], passed, to_hit, spans)
 
     def count_passes(
-        self, view: View, polygon: Sweep, weight: float, gone_beyond: float
+        self, view: View, polygon: Beams, weight: float, gone_beyond: float
     ) -> tuple[np.ndarray, float]:
         """Count a scan against the cells that it saw through.
 
         Those that it would have seen through from a pose `gone_beyond` metres off lose some of
         their streak. Returns the wall points that went that way, and the most metres of driving
-        that any of them had witnessed.
+        that any of them had been in sight for.
         """
         narrowed = (
             view.spans != np.column_stack([self._low.flat[view.cells], self._high.flat[view.cells]])
@@ -121,15 +122,15 @@ class Walls:
         self.undo.protect(slot_of(index))
         gap = polygon.beam_gap(points)
         self._passed.flat[index] += weight * np.minimum(self.tiles.pitch / gap, 1)
-        unexcused = view.to_hit[view.passed] > gone_beyond
-        # Seen edge-on, as from its own doorway, a wall gives no hits to excuse it: only a shadow.
-        if len(walls := np.flatnonzero(unexcused & view.is_wall[view.passed])):
+        unexplained = view.to_hit[view.passed] > gone_beyond
+        # Seen edge-on, as from its doorway, a wall gives no hits to explain a pass: only a shadow.
+        if len(walls := np.flatnonzero(unexplained & view.is_wall[view.passed])):
             spans, spacing = view.spans[view.passed][walls], THINNEST * self._radius
-            unexcused[walls] = sees_beside(polygon, points[walls], spans, gone_beyond, spacing)
-        self._streak.flat[index] -= unexcused * np.minimum(THINNEST * self._radius / gap, 1)
+            unexplained[walls] = sees_beside(polygon, points[walls], spans, gone_beyond, spacing)
+        self._streak.flat[index] -= unexplained * np.minimum(THINNEST * self._radius / gap, 1)
         gone = self._streak.flat[index] <= 0
         was_wall = gone & self._is_wall.flat[index]
-        witnessed = float(self._struck.flat[index[was_wall]].max(initial=0))
+        metres_observed = float(self._struck.flat[index[was_wall]].max(initial=0))
         for layer in (
             self._struck,
             self._passed,
@@ -142,7 +143,7 @@ class Walls:
             layer.flat[index[gone]] = layer.fill
         self._thinned.data[slot_of(index[gone])] = True
         self._judge(index)
-        return points[was_wall], witnessed
+        return points[was_wall], metres_observed
 
     def count_strikes(
         self,

@@ -25,7 +25,7 @@ VALLEY_WITHIN = 2.5  # a valley has higher ground this near on both sides
 
 PLATEAU = 0.95  # of the highest density nearby; the lattice alone makes a ridge vary this much
 POWER = 4  # a metre costs the relative density to the minus this
-DEAREST = 500.0
+HIGHEST_FACTOR = 500.0
 VALLEY = 0.6  # of the lower side, and of the highest nearby in every heading
 FEW_PASSES = 4.0  # beside a valley; they are too few to say which axes are in use
 USUAL_AXIS = 0.15  # share of a busier cell's passes
@@ -86,16 +86,16 @@ class Density(CostLayer):
             slots, tiles.near(tiles.centres(driven), ROUTE_REACH * self._samples.body_radius)
         )
         premium = 1 + PREMIUM_A_PASS * np.maximum(self._passes.taught_near(near) - HABIT_FROM, 0)
-        dearer = self._premium.write(near, PREMIUMS.searchsorted(premium, "right") - 1)
+        repriced = self._premium.write(near, PREMIUMS.searchsorted(premium, "right") - 1)
         differing = [np.empty(0, int)]
-        for batch in batches(distinct(slots, tiles.ring(near[dearer]))):
+        for batch in batches(distinct(slots, tiles.ring(near[repriced]))):
             factors, passes = self._factors(batch)
             self.passes.write(batch, at_cells(passes).clip(max=np.finfo(np.float16).max))
             self._is_valley.write(batch, np.isinf(at_cells(factors)).any(axis=2))
             differs = self._extra.write(batch, at_cells(factors) - 1).any(axis=(1, 2))
-            differs |= self.least.write(batch, np.log(factors.min(axis=2).clip(max=DEAREST))).any(
-                axis=1
-            )
+            differs |= self.least.write(
+                batch, np.log(factors.min(axis=2).clip(max=HIGHEST_FACTOR))
+            ).any(axis=1)
             differing.append(batch[differs])
         return np.concatenate(differing)
 
@@ -103,7 +103,7 @@ class Density(CostLayer):
         """(tiles, corners, AXES) factors, and (tiles, corners) passes."""
         cap = self._cap(slots)
         factors, passes = (
-            np.minimum(cap, DEAREST)[..., None].repeat(AXES, axis=2),
+            np.minimum(cap, HIGHEST_FACTOR)[..., None].repeat(AXES, axis=2),
             np.zeros(cap.shape),
         )
         metres = np.array(
@@ -116,12 +116,12 @@ class Density(CostLayer):
             relative = np.maximum(
                 self._relative(by_axis, ONE_PASS), self._relative(total, ONE_PASS)
             )
-            dearness = (np.maximum(relative / PLATEAU, 1e-3) ** -POWER).clip(1, DEAREST)
+            by_ridge = (np.maximum(relative / PLATEAU, 1e-3) ** -POWER).clip(1, HIGHEST_FACTOR)
             lower_side = self._lower_side(total)
             in_valley = (self._inner(total) < VALLEY * lower_side) & (relative.max(axis=0) < VALLEY)
             used = self._driven_through(slots[driven], metres[:, driven], lower_side)
-            dearness[in_valley & ~used] = np.inf
-            factors[driven] = np.minimum(np.moveaxis(dearness, 0, -1), cap[driven, :, None])
+            by_ridge[in_valley & ~used] = np.inf
+            factors[driven] = np.minimum(np.moveaxis(by_ridge, 0, -1), cap[driven, :, None])
             passes[driven] = self._inner(total)
         return factors, passes
 

@@ -17,7 +17,7 @@ class HitTable:
         struck, heights = points[order[first]], heights[order]
         rows, new = self.at.searchsorted(struck), ~among(struck, self.at)
         rows += new.cumsum() - new
-        self._make_room(rows[new])
+        self._insert(rows[new])
         self.at[rows], self.last[rows], self.stands[rows] = struck, now, True
         self.span[rows, 0] = np.minimum(self.span[rows, 0], np.minimum.reduceat(heights, first))
         self.span[rows, 1] = np.maximum(self.span[rows, 1], np.maximum.reduceat(heights, first))
@@ -35,7 +35,7 @@ class HitTable:
             surplus += count // 10
             self.drop(np.argpartition(self.last, surplus)[:surplus])
 
-    def _make_room(self, rows: np.ndarray) -> None:
+    def _insert(self, rows: np.ndarray) -> None:
         """Put in rows with no span, which will have these sorted numbers."""
         old = np.ones(len(self.at) + len(rows), bool)
         old[rows] = False

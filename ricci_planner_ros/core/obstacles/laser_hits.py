@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..settings import Settings
-from .heights import Sweep, look_through
+from .heights import Beams, look_through
 from .hit_table import HitTable
 
 HIT_PITCH = 0.125  # robot radii; hits nearer to each other than this are one
@@ -24,7 +24,7 @@ class LaserHits:
         """Sorted."""
         return self._table.at if faded else self._table.at[self._table.stands]
 
-    def observe(self, polygon: Sweep) -> None:
+    def observe(self, polygon: Beams) -> None:
         self.expire(polygon.scan.time)
         table, origin, reach = self._table, polygon.scan.origin, self.settings.scan_reach
         first, last = table.at.searchsorted([origin - reach, origin + reach])

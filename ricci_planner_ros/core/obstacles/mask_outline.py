@@ -31,15 +31,15 @@ class MaskOutline:
         self._mask = mask
         return boxes
 
-    def _outline_about(self, mask: Mask, corners: np.ndarray, room: int) -> np.ndarray:
+    def _outline_about(self, mask: Mask, corners: np.ndarray, allowed: int) -> np.ndarray:
         rim, x, y = mask.resolution * (2 + 2j), corners.real, corners.imag
         part = mask.cropped(complex(x.min(), y.min()) - rim, complex(x.max(), y.max()) + rim)
         if part is None:
             return NO_POINTS
         shape = MaskShape(part)
-        if shape.perimeter / self._spacing > room:
+        if shape.perimeter / self._spacing > allowed:
             raise InputError(
                 f"obstacle {self._name!r} has {shape.perimeter:.0f} m of outline, more than the "
-                f"limit of {room * self._spacing:.0f} m"
+                f"limit of {allowed * self._spacing:.0f} m"
             )
         return shape.outline(self._spacing)

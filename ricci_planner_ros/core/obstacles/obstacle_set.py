@@ -38,8 +38,8 @@ class ObstacleSet:
         if isinstance(shape, MaskShape):
             return self._place_mask(name, shape, spacing)
         others = sum(len(outline) for other, outline in self._outlines.items() if other != name)
-        room = self.settings.max_obstacle_points - others
-        if shape.perimeter / spacing > room or len(outline := shape.outline(spacing)) > room:
+        allowed = self.settings.max_obstacle_points - others
+        if shape.perimeter / spacing > allowed or len(outline := shape.outline(spacing)) > allowed:
             raise InputError(
                 f"obstacle {name!r} has {shape.perimeter:.0f} m of outline, more than is left "
                 "under max_obstacle_points"

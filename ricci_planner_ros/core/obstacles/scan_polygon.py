@@ -6,14 +6,16 @@ import numpy as np
 
 from ..arrays import percentile
 from ..geometry import NO_POINTS, subdivide
-from ..ridge import Room, room_between
+from ..ridge import Measure, clearance_from
 from ..scan import SAME_HEIGHT, Scan
 from ..settings import Settings
 
 MAX_DROPPED = 2  # beams in a row without a return that their neighbours may vouch for
-WIDEST_POST, BEHIND_POST = math.radians(12), 2.5  # A shadow this wide is free for this many radii.
+WIDEST_POST = math.radians(12)  # of a shadow that may be one of the robot's own posts
+BEHIND_POST = 2.5  # robot radii from the laser for which such a shadow counts as free
 WIDEST_GAP = 0.5  # robot radii between two beams, beyond which they prove nothing
-NEAR, EASED_BY = 3.0, 0.2  # robot radii; a door that the robot stands at needs less margin
+NEAR = 3.0  # robot radii; a door that the robot stands this near needs less margin
+EASED_BY = 0.2  # robot radii less
 EDGE_SPACING = 0.25  # robot radii between the points that stand for the polygon's edge
 
 
@@ -50,7 +52,7 @@ class ScanPolygon:
     def sees_through(self, points: np.ndarray, heights: np.ndarray) -> np.ndarray:
         """Which points, at its own height, the beams on both sides pass beyond."""
         rays = points - self.scan.origin
-        clear = np.abs(rays) < self.settings.scan_reach * bool(len(self._reach))
+        clear = (np.abs(rays) < self.settings.scan_reach) & (len(self._reach) > 0)
         clear &= np.abs(heights - self.scan.height) <= SAME_HEIGHT
         if clear.any():
             rays = rays[clear]
@@ -74,7 +76,7 @@ class ScanPolygon:
         points = (x[:, None] + 1j * y).ravel() * pitch
         return points[self._contains(points) | (np.abs(points - self.scan.centre) < radius)]
 
-    def room(self) -> Room:
+    def clearance(self) -> Measure:
         """Measures the free disc, of a robot radius at most, round points of `lattice`."""
         radius, margin = self.settings.robot_radius, self.margin
         spacing = EDGE_SPACING * radius
@@ -93,7 +95,7 @@ class ScanPolygon:
         near = np.abs(far - self.scan.centre) < NEAR * radius
         eased = max(margin - EASED_BY * radius, radius / 8)
         outlines = [(far[~near], margin), (far[near], eased), (close, 0.0)]
-        return room_between(outlines, spacing, radius)
+        return clearance_from(outlines, spacing, radius)
 
     def _wedge_of(self, rays: np.ndarray) -> np.ndarray:
         return self._bearings.searchsorted(np.angle(rays) % math.tau, side="right") - 1

@@ -13,7 +13,7 @@ from .request import Request
 BLAMED_WITHIN = 0.25  # robot radii beyond the gap that the body needs
 
 
-def no_room(
+def body_refusal(
     request: Request,
     start: End,
     goal: End,

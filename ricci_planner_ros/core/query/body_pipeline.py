@@ -14,7 +14,7 @@ from ..judge.base import Verdict
 from ..judge.body import BodyJudge
 from ..plan import Plan
 from ..poses import Poses, Stop, wrapped
-from .body_diagnosis import no_room
+from .body_diagnosis import body_refusal
 from .body_seeds import BodySeeds
 from .endpoints import connect_ends
 from .hysteresis import LOYALTY
@@ -82,7 +82,9 @@ class BodyQuery:
         if near_enough:
             return self._answer(near_enough, is_taught=False)
         dead_ends = self._searches.dead_ends
-        raise no_room(self._request, self._start, self._goal, self._fit, dead_ends, self._failure)
+        raise body_refusal(
+            self._request, self._start, self._goal, self._fit, dead_ends, self._failure
+        )
 
     def _answer(self, verdict: Verdict, is_taught: bool) -> tuple[Plan, Previous]:
         plan = verdict.plan()

@@ -62,7 +62,7 @@ def _is_direct(request: Request, start: Endpoint, goal: Endpoint) -> bool:
         metric = request.model.metric
         is_good = proved >= margins.preferred and metric.sharp_factors(trip)[0] <= RIDGE_FACTOR
     ways = (trip, trip[::-1]) if request.settings.require_return else (trip,)
-    return is_good and all(
+    return bool(is_good) and all(
         request.judge.check(Poses.facing_any_way(way)).allowed.all() for way in ways
     )
 

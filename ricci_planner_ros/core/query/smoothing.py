@@ -18,7 +18,7 @@ VERTEX_SPACING = 0.75  # robot radii
 NEARBY = 9  # segments of the seed whose least clearance a moved segment must match
 COSTLIER = 1.5  # times the highest sharp factor on those segments, that it may have
 STIFFNESS = 3.0
-OPEN_ROOM = 0.7  # robot radii
+OPEN_LEEWAY = 0.7  # robot radii
 # Steps, duration and caution for each of BANDWIDTHS; see `Stage`. A wide field is smooth, so it
 # bears steps long enough to straighten metres of path at once.
 PACE = ((3, 100.0, 3.0), (2, 10.0, 0.3), (2, 4.0, 0.1))
@@ -34,7 +34,7 @@ def schedule_for(radius: float) -> tuple[Stage, ...]:
             duration,
             STIFFNESS,
             caution,
-            OPEN_ROOM * radius,
+            OPEN_LEEWAY * radius,
         )
         for level, (steps, duration, caution) in enumerate(PACE)
     )

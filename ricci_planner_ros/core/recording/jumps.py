@@ -13,7 +13,8 @@ HARDEST_ACCELERATION = 3.0  # m/s²
 SETTLED_STEPS = 10  # that show a robot's top speed
 HEADING_JUMP = 0.3  # rad
 SAME_RANGE = 0.5  # robot radii
-MOSTLY, HALF = 0.7, 0.5  # shares of the beams
+MOSTLY = 0.7  # share of the beams whose ranges stay the same if the laser has not turned
+HALF = 0.5  # share of the hits that stay in place if the heading has not jumped
 
 
 class JumpDetector:

@@ -15,19 +15,20 @@ from ..planner import Planner
 from ..scan import Cloud, Scan
 from ..scan_check.intake import ScanReport, Verdict
 from ..trust import TrustSettings
+from .high_covariance import HighCovarianceInterval
 from .history import History
 from .jumps import JumpDetector, heading_jump
-from .legs import LASER_SILENCE, NO_POSES, STDDEV, TIME, Leg, LegLearner, places_of
+from .keyframes import LASER_SILENCE, NO_POSES, STDDEV, TIME, Keyframe, KeyframeLearner, places_of
 from .live_map import LiveMap
-from .spells import UnsureSpell
 from .trajectory import LEVER, Trajectory
 
 LEAST_TURN = 0.02  # rad between two poses that are kept
 LOST_AFTER = 2.0  # s of scans that go through the map's walls
 ON_OWN_PATH = 2.5  # robot radii
-LONGEST_LEG = 5.0  # s
+LONGEST_KEYFRAME = 5.0  # s
 CLOCK_RESET = 1.0  # s; a longer step back in time is a new run
-RESET_SHIFT, RESET_TURN = 0.5, 0.2  # robot radii and rad by which a given pose must differ
+RESET_SHIFT = 0.5  # robot radii by which a given pose must differ to be a correction
+RESET_TURN = 0.2  # rad, likewise
 OVER_LIMIT = "while localisation was unsure (max_pose_stddev)"
 
 
@@ -49,7 +50,7 @@ class Recorder:
         self._history = History(
             planner,
             trust or TrustSettings(),
-            lambda: LegLearner(planner, self._radius, height, cost),
+            lambda: KeyframeLearner(planner, self._radius, height, cost),
         )
         self.live_map = LiveMap(planner, self._history.map_changed)
         self.jumps = 0
@@ -58,11 +59,11 @@ class Recorder:
         self._lost_since = math.inf  # s
         self._own_path = NO_POINTS
         self._detector = JumpDetector(self._radius)
-        self._waiting: list[tuple[float, ...]] = []  # poses that are in no leg yet
+        self._waiting: list[tuple[float, ...]] = []  # poses that are in no keyframe yet
         self._latest: tuple[float, ...] | None = None
         self._kept: tuple[float, ...] | None = None  # None after a break
         self._joined, self._stretch = False, 0
-        self._spell = UnsureSpell()
+        self._interval = HighCovarianceInterval()
         self._corrected_at = -math.inf  # s; an earlier scan was placed by a belief now given up
         self._last_scans: dict[str, Scan] = {}  # by sensor
         self._learned_scans: dict[str, Scan] = {}
@@ -140,8 +141,8 @@ class Recorder:
                 self._waiting.append(latest)  # Else the wait before a leap would make it look slow.
             self._waiting.append(pose)
             self._kept = pose
-            if time - self._waiting[0][TIME] > LONGEST_LEG:
-                self._end_leg(time)
+            if time - self._waiting[0][TIME] > LONGEST_KEYFRAME:
+                self._end_keyframe(time)
 
     def add_scan(self, scan: Scan, learn: bool = True) -> None:
         """Its hits always count. It teaches if it shows something new and its pose is believed."""
@@ -155,7 +156,7 @@ class Recorder:
             self._learner.held_back[f"scans {OVER_LIMIT}"] += 1
             learn = False
         if learn and scan.is_news(self._learned_scans.get(scan.sensor), self._radius):
-            self._end_leg(scan.time, scan)
+            self._end_keyframe(scan.time, scan)
             self._learned_scans[scan.sensor] = scan
         elif learn:  # One from all but the same place has just been judged.
             self.planner.add_hits(scan.moved(self.alignment(scan.time) or Rigid()))
@@ -170,13 +171,13 @@ class Recorder:
     def flush(self) -> None:
         """Learn the poses so far, unless a scan that will judge them is due."""
         if self._latest and not self.has_laser(self._latest[TIME]):
-            self._end_leg(math.inf)
+            self._end_keyframe(math.inf)
 
     def interrupt(self) -> None:
         """End the track: the next pose is not joined to the last."""
-        self._end_leg(math.inf)
+        self._end_keyframe(math.inf)
         self._kept, self._joined, self._stretch = None, False, self._stretch + 1
-        self._spell.legs.clear()
+        self._interval.keyframes.clear()
 
     def relocalise(self, x: float, y: float, yaw: float) -> None:
         """Someone has told the localiser where the robot is."""
@@ -196,7 +197,7 @@ class Recorder:
             self._history.move(trajectory, self._latest[TIME])
 
     @property
-    def _learner(self) -> LegLearner:
+    def _learner(self) -> KeyframeLearner:
         return self._history.learner
 
     @property
@@ -233,7 +234,7 @@ class Recorder:
     def _leaps(self, one: tuple[float, ...], other: tuple[float, ...]) -> bool:
         return self._differ(one, other, 2 * STANDSTILL, 2 * LEAST_TURN)
 
-    def _end_leg(self, time: float, scan: Scan | None = None) -> None:
+    def _end_keyframe(self, time: float, scan: Scan | None = None) -> None:
         count = bisect.bisect_right(self._waiting, time, key=lambda pose: pose[TIME])
         if not (count or scan):
             return
@@ -244,18 +245,20 @@ class Recorder:
             return
         sure = poses[:, STDDEV] <= self.trust.sure_limit(self.planner.settings.robot_radius)
         for rows in np.split(np.arange(count), np.flatnonzero(np.diff(sure)) + 1):
-            if sure[rows[0]] and (sound := self._spell.end(poses[rows, STDDEV])):
+            if sure[rows[0]] and (sound := self._interval.end(poses[rows, STDDEV])):
                 self._history.vouch_for(sound)
-            leg = self._write(poses[rows], None, poses[rows, STDDEV].max())
+            keyframe = self._write(poses[rows], None, poses[rows, STDDEV].max())
             if not sure[rows[0]]:
-                self._spell.legs.append(leg)
+                self._interval.keyframes.append(keyframe)
 
-    def _write(self, poses: np.ndarray, scan: Scan | None, stddev: float) -> Leg:
-        leg = Leg(poses, scan, stddev, self._joined, not self._is_on_own_path(poses), self._stretch)
+    def _write(self, poses: np.ndarray, scan: Scan | None, stddev: float) -> Keyframe:
+        keyframe = Keyframe(
+            poses, scan, stddev, self._joined, not self._is_on_own_path(poses), self._stretch
+        )
         self._joined |= bool(len(poses))
-        if (report := self._history.add(leg)) and scan:
+        if (report := self._history.add(keyframe)) and scan:
             self._note(report, scan)
-        return leg
+        return keyframe
 
     def _correct(self, jump: complex, time: float, whole: bool) -> None:
         self.interrupt()

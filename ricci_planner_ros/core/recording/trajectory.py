@@ -10,7 +10,7 @@ from scipy import ndimage
 from ..errors import InputError
 from ..geometry import Rigid, from_xy, pair
 from ..shapes import Mask
-from .legs import NO_POSES, TIME, YAW, Leg, X, Y, places_of
+from .keyframes import NO_POSES, TIME, YAW, Keyframe, X, Y, places_of
 
 LEVER = 10.0  # robot radii to the walls that a change of heading is taken to swing
 WORTH_MOVING = 0.5  # robot radii
@@ -29,10 +29,10 @@ class Trajectory:
             raise InputError("a trajectory needs the time at which the robot was at each pose")
         self._places, self._yaws = from_xy(rows[first, :2], "a trajectory"), rows[first, 2]
 
-    def correct(self, legs: list[Leg], radius: float) -> list[Leg]:
-        """Move the legs that it covers, if that matters, and believe them. Returns them."""
+    def correct(self, keyframes: list[Keyframe], radius: float) -> list[Keyframe]:
+        """Move the keyframes that it covers, if that matters, and believe them. Returns them."""
         changed = []
-        for _, group in groupby(legs, key=lambda leg: leg.stretch):
+        for _, group in groupby(keyframes, key=lambda keyframe: keyframe.stretch):
             changed += self._correct_stretch(list(group), radius)
         return changed
 
@@ -44,29 +44,32 @@ class Trajectory:
         shift = np.interp(poses[:, TIME], times, np.abs(shifts), left=0, right=0)
         return (shift > beyond) & np.isfinite(poses[:, X])
 
-    def _correct_stretch(self, legs: list[Leg], radius: float) -> list[Leg]:
-        poses = np.vstack([NO_POSES, *(leg.poses for leg in legs)])
+    def _correct_stretch(self, keyframes: list[Keyframe], radius: float) -> list[Keyframe]:
+        poses = np.vstack([NO_POSES, *(keyframe.poses for keyframe in keyframes)])
         times, shifts, turns = self._corrections(poses, radius)
         if not len(times):
             return []
         changed = []
-        for leg in legs:
-            if not times[0] - OVERHANG <= leg.time <= times[-1] + OVERHANG * leg.doubted:
+        for keyframe in keyframes:
+            if not times[0] - OVERHANG <= keyframe.time <= times[-1] + OVERHANG * keyframe.doubted:
                 continue
-            shift, turn = np.interp(leg.time, times, shifts), np.interp(leg.time, times, turns)
+            shift, turn = (
+                np.interp(keyframe.time, times, shifts),
+                np.interp(keyframe.time, times, turns),
+            )
             matters = max(abs(shift) / radius, abs(turn) * LEVER) > WORTH_MOVING
-            if not (matters or leg.doubted):
+            if not (matters or keyframe.doubted):
                 continue
-            moves = np.interp(leg.poses[:, TIME], times, shifts)
-            leg.poses[:, X] += moves.real
-            leg.poses[:, Y] += moves.imag
-            leg.poses[:, YAW] += np.interp(leg.poses[:, TIME], times, turns)
-            if leg.scan:
-                centre = leg.scan.centre
+            moves = np.interp(keyframe.poses[:, TIME], times, shifts)
+            keyframe.poses[:, X] += moves.real
+            keyframe.poses[:, Y] += moves.imag
+            keyframe.poses[:, YAW] += np.interp(keyframe.poses[:, TIME], times, turns)
+            if keyframe.scan:
+                centre = keyframe.scan.centre
                 motion = Rigid.between((*pair(centre), 0), (*pair(centre + shift), float(turn)))
-                leg.scan = leg.scan.moved(motion).packed()
-            leg.doubted = False
-            changed.append(leg)
+                keyframe.scan = keyframe.scan.moved(motion).packed()
+            keyframe.doubted = False
+            changed.append(keyframe)
         return changed
 
     def _corrections(

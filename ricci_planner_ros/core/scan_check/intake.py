@@ -14,7 +14,7 @@ from ..memory.ingest import ingest_floor
 from ..memory.store import Store
 from ..memory.walls import View
 from ..obstacles.glass import GlassFinder
-from ..obstacles.heights import Sweep, sweep_of
+from ..obstacles.heights import Beams, beams_of
 from ..obstacles.scan_polygon import ScanPolygon
 from ..scan import SAME_HEIGHT, Cloud, Scan
 from ..settings import Settings
@@ -66,7 +66,7 @@ class Examined(NamedTuple):
     """A scan where it is believed to have been taken, and how it compares with the walls."""
 
     report: ScanReport
-    polygon: Sweep
+    polygon: Beams
     leads: bool  # Only the lowest laser proves floor and judges the pose; the rest add obstacles.
     view: View
     to_wall: np.ndarray  # m from each hit to the nearest remembered wall
@@ -101,7 +101,7 @@ class ScanIntake:
         if not leads and abs(scan.time - self._led[0]) < VERDICT_LASTS:
             report = self._led[1]._replace(is_blind=False)
         scan = scan.moved(match.correction if leads else report.correction)
-        polygon = sweep_of(scan, settings)
+        polygon = beams_of(scan, settings)
         view = self._store.walls.view(polygon, settings.scan_reach + SAME_WALL * self._radius)
         to_wall, wall = tree_of(view.points[view.is_wall]).query(to_xy(polygon.hits))
         wall_cell = np.append(view.cells[view.is_wall], 0)[wall]
@@ -116,16 +116,18 @@ class ScanIntake:
         store, polygon, verdict = self._store, examined.polygon, examined.report.verdict
         if verdict is Verdict.CONTRADICTS_MAP or not (sure or verdict is Verdict.MATCHES_MAP):
             return
-        if not store.has_room_for_walls:  # Floor without its walls would fail open.
+        if not store.can_hold_more_walls:  # Floor without its walls would fail open.
             store.samples.decline(len(polygon.hits))
             return
         doubted = verdict.contradicts
         weight = self._weight_of(polygon.scan) * (DOUBTED_WEIGHT if doubted else 1)
         explained = math.inf if doubted else self._explained_by_error(examined.to_wall, weight)
         gone_beyond = max(explained, ON_WALL * self._radius)
-        gone, witnessed = store.walls.count_passes(examined.view, polygon, weight, gone_beyond)
+        gone, metres_observed = store.walls.count_passes(
+            examined.view, polygon, weight, gone_beyond
+        )
         if len(gone):
-            store.passes.excuse(gone, witnessed)
+            store.passes.discount_detours(gone, metres_observed)
 
         # A map's own walls need no remembering, and a misplaced copy would close its doorways.
         mapped = (ON_WALL if verdict is Verdict.MATCHES_MAP else SAME_WALL) * self._radius

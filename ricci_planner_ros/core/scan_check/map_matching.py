@@ -19,19 +19,25 @@ BEAMS = 120  # at most, that are matched
 RANGE = 40.0  # of those beams
 ON_WALL = 0.4  # a hit this near a face lies on it
 THROUGH_WALL = 1.5  # a beam that goes on this far beyond a wall has pierced it
-NEAR_SHIFT, FURTHEST_SHIFT = 4.0, 12.0  # Beyond the first, only a good, sole fit counts.
+NEAR_SHIFT = 4.0  # Beyond this, only a good, sole fit counts.
+FURTHEST_SHIFT = 12.0
 CLOSE_ENOUGH = 0.12  # a smaller correction, within `CLOSE_RANGE`, is only the map's own coarseness
 CLOSE_RANGE = 10.0
 SCALES = (2.0, 2.0, 1.5, 1.0, 1.0, 0.6, 0.6, 0.4, 0.3, 0.25, 0.25)  # of the Cauchy weight, by round
 TRIAL_SHIFT = 2.0
 FAR_TRIALS = np.outer([4.0, 6.5, 9.0], np.exp(2j * np.pi * np.arange(8) / 8)).reshape(-1, 4)
 
-TRIAL_TURN, FURTHEST_TURN = 0.25, 0.75  # rad
+TRIAL_TURN = 0.25  # rad
+FURTHEST_TURN = 0.75  # rad
 PRIOR = 0.2  # beams' worth of pull towards the localiser's pose, for where the walls do not decide
 SETTLED = 0.05  # of its scale; a round that moves no hit further is not repeated
 MISSES = 10  # scans that fit nowhere, after which the last correction is given up
 LEAST_HITS = 15
-BEYOND_DOUBT, GOOD, ENOUGH = 0.9, 0.8, 0.6  # shares of the hits that lie on walls
+# Shares of the hits that lie on walls:
+BEYOND_DOUBT = 0.9
+GOOD = 0.8
+ENOUGH = 0.6
+
 FEW_PIERCED = 0.15  # share of the beams
 
 
@@ -109,7 +115,9 @@ class MapMatcher:
             weighted = slopes / (1 + (distance / (scale * self._radius)) ** 2)
             pull = weighted @ dot(placed - faces[face], normal) + PRIOR * state
             state -= (step := np.linalg.solve(weighted @ slopes.T + PRIOR * np.eye(3), pull))
-            settled_at = scale * (np.abs(step @ slopes).max() < SETTLED * scale * self._radius)
+            settled_at = (
+                scale if np.abs(step @ slopes).max() < SETTLED * scale * self._radius else 0
+            )
         turn = cmath.exp(1j * state[2])
         return Rigid(turn, origin + complex(*state[:2]) - turn * origin)
 

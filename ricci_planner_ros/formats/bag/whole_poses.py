@@ -38,7 +38,8 @@ def _from_tf(bag: Bag, topic: str, frame: str, tool: str) -> tuple[np.ndarray, n
         for stamped in message.transforms:
             if (edge := edge_of(stamped)) in moving:
                 transforms.add(edge, received, stamp_of(stamped) or received, transform_of(stamped))
-                times += [(stamp_of(stamped) or received, received)] * (edge == moving[-1])
+                if edge == moving[-1]:
+                    times.append((stamp_of(stamped) or received, received))
     stamps, recorded = np.array(times)[np.unique([t[0] for t in times], return_index=True)[1]].T
     poses = transforms.along(chain, stamps)
     if not poses.valid.any():

@@ -286,4 +286,4 @@ def metres_per_unit(name: str, unit_below: str) -> float:
 
 def numbered(cells: Sequence[str], most: int = 24) -> str:
     shown = [f"{number}: {cell.strip()[:40]!r}" for number, cell in enumerate(cells[:most], 1)]
-    return ", ".join(shown + ["..."] * (len(cells) > most))
+    return ", ".join([*shown, "..."] if len(cells) > most else shown)

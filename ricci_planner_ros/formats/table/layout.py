@@ -92,7 +92,7 @@ def find_layout(head: list[str], options: ReadOptions, choose: Choice) -> Layout
     # A row may leave out notes at its end, but not numbers: then it was cut short or shifted.
     needed = [*columns.numeric.values(), *columns.ids, columns.frame or 0]
     needed += np.flatnonzero(np.isfinite(values[0])).tolist()
-    widths = range(max(needed) + 1, max(width, len(cells[0]) * (not names)) + 1)
+    widths = range(max(needed) + 1, max(width, 0 if names else len(cells[0])) + 1)
     return Layout(separator, body[0][0], widths, _has_decimal_commas(body, columns), columns)
 
 

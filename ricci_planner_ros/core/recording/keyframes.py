@@ -1,4 +1,4 @@
-"""A run in short legs, and the rule for how much each may teach."""
+"""A drive as a series of keyframes, and the rule for how much each may teach."""
 
 import cmath
 import math
@@ -27,13 +27,13 @@ def places_of(poses: np.ndarray) -> np.ndarray:
 
 
 @dataclass(eq=False)
-class Leg:
-    """The poses since the last leg, and the scan that ends them, if there is a laser."""
+class Keyframe:
+    """The poses since the last keyframe, and the scan that ends them, if there is a laser."""
 
     poses: np.ndarray
     scan: Scan | None
     stddev: float  # m, as reported at its end
-    joined: bool  # to the leg before
+    joined: bool  # to the keyframe before
     taught: bool
     stretch: int  # counts the breaks and corrections before it
     driven: float = 0.0  # s on the journal's clock
@@ -46,43 +46,43 @@ class Leg:
         return self.scan.time if self.scan else float(self.poses[-1, TIME])
 
 
-class LegLearner:
+class KeyframeLearner:
     """`held_back` counts the poses and scans that taught nothing, by reason."""
 
     def __init__(self, planner: Planner, radius: float, height: bool, cost: bool) -> None:
         self._planner, self._radius, self._height, self._cost = planner, radius, height, cost
         self.steps = StepFilter(radius)
         self.held_back: Counter[str] = Counter()
-        self.holding = ""  # why the last leg was held back, if it was
+        self.holding = ""  # why the last keyframe was held back, if it was
         self._contradicted = -math.inf  # s, when the last scan did, if it did
         self._last = NO_POSES  # where the track ends, if it may be continued
 
-    def learn(self, leg: Leg, trust: TrustSettings) -> ScanReport | None:
+    def learn(self, keyframe: Keyframe, trust: TrustSettings) -> ScanReport | None:
         limit = trust.sure_limit(self._planner.settings.robot_radius)
-        limit = -math.inf if leg.doubted else math.inf if leg.vouched else limit
-        poses, report, reason = leg.poses, None, UNSURE
+        limit = -math.inf if keyframe.doubted else math.inf if keyframe.vouched else limit
+        poses, report, reason = keyframe.poses, None, UNSURE
         believed = poses[:, STDDEV] <= limit
         self.holding = ""
-        if leg.scan:
-            sure = leg.stddev <= limit
-            report = self._planner.add_scan(leg.scan.unpacked(), sure=sure)
+        if keyframe.scan:
+            sure = keyframe.stddev <= limit
+            report = self._planner.add_scan(keyframe.scan.unpacked(), sure=sure)
             verdict = report.verdict
-            leg.on_map = verdict is Verdict.MATCHES_MAP
+            keyframe.on_map = verdict is Verdict.MATCHES_MAP
             reason = f"because {verdict.value}" if verdict.contradicts else reason
-            self._contradicted = leg.time if verdict.contradicts else -math.inf
-            if verdict.contradicts or not (sure or leg.on_map):
+            self._contradicted = keyframe.time if verdict.contradicts else -math.inf
+            if verdict.contradicts or not (sure or keyframe.on_map):
                 self._hold_back("scans", 1, reason)
             elif report.is_blind:
                 self._hold_back("scans", 1, BLIND)
             if report.correction != Rigid():
-                poses = _pose_of(leg, report.correction)
+                poses = _pose_of(keyframe, report.correction)
             believed = np.full(len(poses), verdict.confirms or (sure and not verdict.contradicts))
-        elif abs(leg.time - self._contradicted) < LASER_SILENCE:
+        elif abs(keyframe.time - self._contradicted) < LASER_SILENCE:
             believed[:], reason = False, "after a scan that contradicted what is known"
         elif not believed.all():
             believed |= self._fits_map(places_of(poses))
         self._hold_back("poses", int(np.count_nonzero(~believed)), reason)
-        self._learn_track(leg, poses, believed, trust.jump_speed)
+        self._learn_track(keyframe, poses, believed, trust.jump_speed)
         return report
 
     def _hold_back(self, what: str, count: int, reason: str) -> None:
@@ -96,9 +96,9 @@ class LegLearner:
         return known.free(places) & np.isinf(known.distance(places, self._radius))
 
     def _learn_track(
-        self, leg: Leg, poses: np.ndarray, believed: np.ndarray, jump_speed: float
+        self, keyframe: Keyframe, poses: np.ndarray, believed: np.ndarray, jump_speed: float
     ) -> None:
-        before = self._last if leg.joined else NO_POSES
+        before = self._last if keyframe.joined else NO_POSES
         fresh = poses[:, TIME] >= before[:, TIME].max(initial=-math.inf)
         rows = np.vstack([before, poses[fresh]])
         believed = np.append(np.ones(len(before), bool), believed[fresh])
@@ -112,14 +112,14 @@ class LegLearner:
         )
         steps = self.steps.believed(steps[believed[:-1] & believed[1:]], jump_speed)
         self._planner.add_steps(
-            Poses(places, rows[:, YAW])[believed], steps, self._radius, leg.taught
+            Poses(places, rows[:, YAW])[believed], steps, self._radius, keyframe.taught
         )
 
 
-def _pose_of(leg: Leg, correction: Rigid) -> np.ndarray:
+def _pose_of(keyframe: Keyframe, correction: Rigid) -> np.ndarray:
     """The correction holds for the scan's own pose alone: the localiser may have jumped since."""
-    assert leg.scan is not None
-    place, height = correction.of_points(leg.scan.centre), leg.poses[-1:, Z]
-    yaw = leg.scan.body_yaw + cmath.phase(correction.turn)
-    rows = [(leg.time, place.real, place.imag, yaw, z, leg.stddev) for z in height]
+    assert keyframe.scan is not None
+    place, height = correction.of_points(keyframe.scan.centre), keyframe.poses[-1:, Z]
+    yaw = keyframe.scan.body_yaw + cmath.phase(correction.turn)
+    rows = [(keyframe.time, place.real, place.imag, yaw, z, keyframe.stddev) for z in height]
     return np.array(rows).reshape(-1, NO_POSES.shape[1])
