@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry import to_xy, tree_of, within_box
+from ..geometry import NO_POINTS, format_point, to_xy, tree_of, within_box
 from ..memory.known_map import KnownMap
 from ..memory.walls import Walls
 from ..obstacles.obstacle_set import ObstacleSet
@@ -16,6 +16,9 @@ class Culprit(NamedTuple):
     name: str  # for a message
     point: complex  # on it, or in it
     distance: float  # m from the nearest of the places asked about; 0 if one is inside
+
+    def __str__(self) -> str:
+        return f"{self.name} at {format_point(self.point)}"
 
 
 class Solids:
@@ -45,9 +48,13 @@ class Solids:
         return self._obstacles.contain(places) | self._map.occupied(places)
 
     def nearest(self, places: np.ndarray, most: float) -> Culprit | None:
-        """What comes nearest to some places, within `most` metres.
+        """What comes nearest to some places, within `most` metres."""
+        return next(iter(self.around(places, most)), None)
 
-        If several layers show the same thing, the one that will last longest is named.
+    def around(self, places: np.ndarray, most: float) -> list[Culprit]:
+        """The nearest point of each layer and named shape within `most` metres, nearest first.
+
+        If several layers show the same thing, only the one that will last longest is named.
         """
         obstacles, tree = self._obstacles, tree_of(places)
         unfilled = np.zeros(len(places), bool)
@@ -60,13 +67,14 @@ class Solids:
             ("a remembered obstacle", self._walls.near(places, most), unfilled),
             ("an obstacle that a sensor sees", self.hits.points(), unfilled),
         ]
-        found = []
+        same, lasting, found = SAME_THING * obstacles.settings.robot_radius, NO_POINTS, []
         for name, points, inside in layers:
             apart = tree.query(to_xy(points), distance_upper_bound=most)[0]
+            points, apart = points[apart <= most], apart[apart <= most]
+            is_new = tree_of(lasting).query(to_xy(points), distance_upper_bound=same)[0] == np.inf
+            lasting, apart = np.append(lasting, points), np.where(is_new, apart, np.inf)
             if inside.any():
                 found.append(Culprit(name, complex(places[inside.argmax()]), 0.0))
-            elif apart.min(initial=np.inf) < np.inf:
+            elif is_new.any():
                 found.append(Culprit(name, complex(points[apart.argmin()]), float(apart.min())))
-        least = min((culprit.distance for culprit in found), default=0.0)
-        same = SAME_THING * obstacles.settings.robot_radius
-        return next((culprit for culprit in found if culprit.distance <= least + same), None)
+        return sorted(found, key=lambda culprit: culprit.distance)

@@ -43,7 +43,7 @@ class SlopeLimit(DirectionRule):
     def __init__(self, fits: Randers, max_slope: float) -> None:
         super().__init__(fits)
         self._max_slope = max_slope
-        self.breach = f"has a climb over max_slope ({max_slope:g}), or an unknown slope"
+        self.breach = f"has an unknown slope or a climb over max_slope ({max_slope:g})"
 
     def closes(self, cells: np.ndarray, steps: np.ndarray, margin: float) -> np.ndarray:
         corners = corner_of(cells)

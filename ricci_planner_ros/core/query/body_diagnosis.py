@@ -10,6 +10,7 @@ from ..geometry import format_point, pair
 from .body_seeds import BESIDE, DeadEnd
 from .request import Request
 
+MOST_BLAMED = 4  # at one place
 BLAMED_WITHIN = 0.25  # robot radii beyond the gap that the body needs
 
 
@@ -50,10 +51,15 @@ def _problem(
     else:
         problem = f"the body {'cannot turn' if fits[after] else 'does not fit'}"
         problem += f" at {format_point(beyond)}"
-        reach = request.settings.shape.circumscribed
-        if culprit := request.model.solids.nearest(np.array([beyond]), reach):
-            problem += f", for {culprit.name} at {format_point(culprit.point)}"
-    return problem, (pair(place), pair(beyond))
+    return problem + _beside(request, beyond), (pair(place), pair(beyond))
+
+
+def _beside(request: Request, place: complex) -> str:
+    """All that stands near enough to hamper a turn there. A gap has two sides to blame."""
+    settings = request.settings
+    reach = settings.shape.circumscribed + settings.minimum_turning_radius + request.margins.horizon
+    culprits = request.model.solids.around(np.array([place]), reach)[:MOST_BLAMED]
+    return f" (beside {' and '.join(map(str, culprits))})" if culprits else ""
 
 
 def _misfit(request: Request, end: End, is_start: bool) -> PlanningError:
@@ -66,8 +72,7 @@ def _misfit(request: Request, end: End, is_start: bool) -> PlanningError:
     needed = max(margins.required - shape.inscribed, 0) + BLAMED_WITHIN * margins.body_radius
     if gaps.min(initial=math.inf) <= needed:
         culprit = solids.nearest(points[[gaps.argmin()]], margins.body_radius)
-        assert culprit is not None
-        return blocked(f"{name} does not fit, for {culprit.name} at {format_point(culprit.point)}")
+        return blocked(f"{name} does not fit, for {culprit}")
     return unknown(f"{name} does not fit on known ground{_hints(request)}")
 
 

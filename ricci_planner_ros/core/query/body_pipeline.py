@@ -120,14 +120,16 @@ class BodyQuery:
             return True
         return bool(self._judge.certificate.spare(end.pose)[0] >= 0)
 
-    def _flow(self, seed: Seed, may_loosen: bool, prune: bool = True) -> Verdict | None:
+    def _flow(
+        self, seed: Seed, may_loosen: bool, prune: bool = True, steps: int = FLOW_STEPS
+    ) -> Verdict | None:
         """The verdict on a path that the judge allows, if the seed leads to one."""
         request, settings, ends = self._request, self._settings, (self._start, self._goal)
         end_zone = 2 * (settings.minimum_turning_radius + settings.shape.circumscribed)
         rim_near = self._judge.certificate.rim_near
         flow = BodyFlow(self._model.metric, self._spare, settings, rim_near, seed, ends)
         flow.pinned = all(self._fit)
-        pruned = flow.shorten(FLOW_STEPS, lambda c: request.trace("flow", to_xy(c.places)), prune)
+        pruned = flow.shorten(steps, lambda c: request.trace("flow", to_xy(c.places)), prune)
         # If the robot drove this and the strict judge refuses it, it is the poses that were wrong.
         judges = [self._judge] * (REPAIRS + 1) + (
             [self._relaxed] * REPAIRS if seed.is_taught else []
@@ -139,6 +141,12 @@ class BodyQuery:
             verdict.breaches["misses the start or the goal"] = self._missed(verdict, flow.pinned)
             if verdict.allowed.all():
                 return verdict
+            layers = self._model.metric.layers
+            if steps and any(
+                np.any(verdict.breaches.get(one.breach)) for one in layers if one.breach
+            ):
+                # The flow feels no closure, so it may have cut into one that the seed went round.
+                return self._flow(seed, may_loosen, steps=0)
             if pruned and repair:
                 return self._flow(seed, may_loosen, prune=False)
             overlap = (judge.required - verdict.clearance.min()) / self._radius

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..arrays import runs
 from ..errors import (
     Forbidden,
     GoalBlocked,
@@ -9,11 +10,13 @@ from ..errors import (
     NoRoute,
     Obstructed,
     PlanningError,
+    Point,
     StartBlocked,
     StartUnknown,
 )
 from ..geometry import format_point, pair
-from ..metric.metric import OPEN
+from ..metric.metric import OPEN, SEARCH_MARGIN
+from ..roadmap.search import search
 from ..settings import Settings
 from ..world_model import WorldModel
 from .gaps import ComponentBorders
@@ -69,10 +72,10 @@ def no_route(
     model, coarse = request.model, request.model.coarse
     components = coarse.components()
     here, there = (components[coarse.of_cell.flat[cells]] for cells in (sources, sinks))
-    if np.isin(here, there).any():
-        return Forbidden(
-            f"every known route from {format_point(start)} to {format_point(goal)} {_rules(model)}"
-        )
+    if (joined := np.isin(here, there)).any():
+        breach, gap = _breach(request, sources[joined.argmax()], sinks)
+        route = f"route from {format_point(start)} to {format_point(goal)}"
+        return Forbidden(f"every known {route} is forbidden: the best {breach}", gap)
     sizes = np.bincount(components)
     ours, theirs = (int(labels[sizes[labels].argmax()]) for labels in (here, there))
     if ways := shut_ways(request, components, ours, theirs):
@@ -97,18 +100,18 @@ def no_route(
     )
 
 
-def no_return(model: WorldModel, start: complex, goal: complex) -> Forbidden:
+def no_return(request: Request, start: complex, goal: complex, cells: np.ndarray) -> Forbidden:
+    """`cells` are those of the way there."""
+    breach = _breach(request, cells[-1], cells[:1])[0]
     return Forbidden(
-        f"the robot could not return from {format_point(goal)}: every known way back "
-        f"{_rules(model)}",
+        f"the robot could not return from {format_point(goal)}: the best way back {breach}",
         gap=(pair(goal), pair(start)),
     )
 
 
 def _obstructed(ways: list[Way]) -> Obstructed:
     first = ways[0][0]
-    names = [f"{b.culprit.name} at {format_point(b.culprit.point)}" for way in ways for b in way]
-    names = list(dict.fromkeys(names))
+    names = [*dict.fromkeys(str(block.culprit) for way in ways for block in way)]
     others = "every other is blocked too" if ways[1:] else "there is no other"
     message = (
         f"{names[0]} blocks the known way to the goal, and {others}; "
@@ -130,10 +133,21 @@ def _closure(model: WorldModel, line: np.ndarray) -> str:
     return "" if number == OPEN or layer.is_directed else f", and a path there {layer.breach}"
 
 
-def _rules(model: WorldModel) -> str:
-    """What the rules of direction in force forbid."""
-    breaches = (layer.breach for layer in model.metric.layers if layer.is_directed)
-    return " or ".join(filter(None, breaches)) or "is closed"
+def _breach(
+    request: Request, source: int, sinks: np.ndarray
+) -> tuple[str, tuple[Point, Point] | None]:
+    """Which rules of direction the best route breaks, and where; and the first such stretch."""
+    model = request.model
+    cells = search(model.coarse, source, sinks, request.poll, lawful=False)
+    nodes = model.nodes.at(sinks[:0] if cells is None else cells)
+    closing = model.metric.closing(nodes[:-1], np.diff(nodes), SEARCH_MARGIN)
+    if not (stretches := runs(closing != OPEN)):
+        return "is closed", None
+    said = (
+        f"{model.metric.layers[closing[first]].breach} at {format_point(nodes[first])}"
+        for first, _ in stretches[:MOST_NAMED]
+    )
+    return ", and ".join(said), (pair(nodes[stretches[0][0]]), pair(nodes[stretches[0][1]]))
 
 
 def _hint(settings: Settings) -> str:

@@ -24,7 +24,7 @@ def find_seed(request: Request, start: Endpoint, goal: Endpoint) -> np.ndarray:
         raise no_route(request, start.point, goal.point, start.cells, goal.cells)
     coarse, must_return = request.model.coarse, request.settings.require_return
     if must_return and search(coarse, cells[-1], cells[:1], request.poll) is None:
-        raise no_return(request.model, start.point, goal.point)
+        raise no_return(request, start.point, goal.point, cells)
     return _polyline(request, start, goal, cells)
 
 

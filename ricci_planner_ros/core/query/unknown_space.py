@@ -141,5 +141,5 @@ def _enclosed(request: Request, start: complex, goal: complex, refusal: Planning
         return Obstructed(f"{message}: {refusal}", *refusal.gaps)
     line = np.array([start, goal])
     if culprit := culprit_on(request.model, line, request.judge.radius):
-        message += f"; {culprit.name} at {format_point(culprit.point)} is on the straight one"
+        message += f"; {culprit} is on the straight one"
     return Obstructed(message)

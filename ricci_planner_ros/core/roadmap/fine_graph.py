@@ -78,8 +78,11 @@ class FineGraph:
         at_place[at_place == 0] = np.inf
         return at_place * self.metric.heading_factors(cells, steps)
 
-    def search(self, slots: np.ndarray, start: int, goal: int) -> np.ndarray | None:
-        """The cheapest chain of cells from `start` to `goal` within some sorted tiles."""
+    def search(self, slots: np.ndarray, start: int, goal: int, lawful: bool) -> np.ndarray | None:
+        """The cheapest chain of cells from `start` to `goal` within some sorted tiles.
+
+        Unless it must be `lawful`, it breaks the rules of direction where it has to.
+        """
         count = len(slots)
         around = self.tiles.around.data[slots]
         local = slots.searchsorted(around).clip(max=count - 1)
@@ -88,7 +91,7 @@ class FineGraph:
         targets = np.zeros((count + 1, *_PLACE.shape), np.int32)
         np.add(local.take(_TILE, axis=1), _PLACE, out=targets[:count])
         weights = self.weight.data[np.append(slots, 0)].astype(float)
-        if self.metric.is_directed:
+        if self.metric.is_directed and lawful:
             weights[weights >= FORBIDDEN] = np.inf
         ends = np.array([start, goal])
         source, sink = cell_at(slots.searchsorted(slot_of(ends)), place_of(ends)).tolist()

@@ -21,11 +21,12 @@ def search(
     goals: np.ndarray,
     poll: Callable[[], None],
     avoided: Sequence[complex] = (),
+    lawful: bool = True,
 ) -> np.ndarray | None:
     """The cells from `start` to the first of `goals` that can be reached, or None.
 
     `poll` is called between stages, and may raise. The route keeps out of the tiles round each
-    `avoided` place.
+    `avoided` place. Unless it must be `lawful`, it breaks the rules of direction where it has to.
     """
     tiles, fine = coarse.tiles, coarse.fine
     source, sinks = int(coarse.of_cell.flat[start]), coarse.of_cell.flat[goals]
@@ -61,11 +62,11 @@ def search(
         to_go = dijkstra(graph.T.tocsr(), indices=sink, limit=cost[sink])
         corridor += np.flatnonzero(cost + to_go <= RIVALS * cost[sink]).tolist()
     slots = distinct(coarse.slot[rows[corridor]])
-    cells = fine.search(slots, start, goal)
+    cells = fine.search(slots, start, goal, lawful)
     if cells is None and fine.metric.is_directed:
         # The coarse graph only hopes that the rules of direction can be kept.
         for wider in (tiles.ring(slots), distinct(tiles.slots)):
             poll()
-            if (cells := fine.search(wider, start, goal)) is not None:
+            if (cells := fine.search(wider, start, goal, lawful)) is not None:
                 break
     return cells
