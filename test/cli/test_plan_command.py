@@ -23,7 +23,7 @@ def test_json_and_csv_hold_the_same_certified_path(run):
     plan = json.loads(out)
     assert (status, err, plan["certified"]) == (0, "", True)
     assert 6.7 < plan["length"] < 7.05
-    assert 0.15 <= plan["clearance"] <= 0.2
+    assert 0.19 <= plan["clearance"] <= 0.2
     written = np.loadtxt("path.csv", delimiter=",", skiprows=1)
     np.testing.assert_allclose(written, plan["points"], atol=1e-6)
     np.testing.assert_allclose(written[[0, -1]], [(0, 0), (4, 3)], atol=1e-6)

@@ -91,7 +91,7 @@ def test_a_path_that_the_car_cannot_drive_is_rejected(path, says):
     ],
 )
 def test_the_whole_loop_takes_the_door_and_the_bay(name, start, goal):
-    planner = Planner(**ROBOTS[name], allow_reversing=name == "car", max_planning_time=60)
+    planner = Planner(**ROBOTS[name], allow_reversing=name == "car")
     planner.add_map((world := yard()).free)
     robot = Robot(world, start, RobotModel(**ROBOTS[name]))
     assert drive_to_goal(planner, robot, goal).state == "reached"

@@ -4,6 +4,7 @@ import numpy as np
 
 from ricci_planner_ros import Planner, PlanningError
 from ricci_planner_ros.sim.ground_truth import walk
+from ricci_planner_ros.sim.localisation import ErrorModel, wandering_error
 from ricci_planner_ros.sim.robot import Robot, RobotModel
 
 R = 0.2
@@ -20,6 +21,15 @@ def tracked(*tracks, **settings):
     for corners in tracks:
         planner.add_track(walk(corners, 0.1))
     return planner
+
+
+def doorless(seed, laps):
+    """Two busy routes with 15 cm of pose error, either side of a wall along y = 0."""
+    planner, rng = Planner(R), np.random.default_rng(seed)
+    for y in -0.4, 0.4:
+        true = walk([(0, y), (10, y)] * laps, 0.05)
+        planner.add_track(true + wandering_error(true, ErrorModel(0.15), rng))
+    return planner, ((5, -0.4), (5, 0.4))
 
 
 def lattice(width, height, step=0.1):

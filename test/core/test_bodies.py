@@ -33,13 +33,13 @@ UP = math.pi / 2
 
 
 def mapped(world, footprint=RECTANGLE, **settings):
-    planner = Planner(footprint=footprint, max_planning_time=60, **settings)
+    planner = Planner(footprint=footprint, **settings)
     planner.add_map(world.free)
     return planner
 
 
 def taught(poses, **settings):
-    planner = Planner(footprint=RECTANGLE, max_planning_time=60, **settings)
+    planner = Planner(footprint=RECTANGLE, **settings)
     planner.add_track(poses[:, :2], yaw=poses[:, 2])
     return planner
 
@@ -184,7 +184,7 @@ def test_one_lap_with_pose_error_is_repeated_after_a_restart(settings, rough, tm
     poses = lap(settings.get("minimum_turning_radius", 0.0), rng)
     poses[:, :2] += wandering_error(poses[:, :2], ErrorModel(0.03), rng, rough)
     planner = restarted(taught(poses, **settings), tmp_path)
-    planner.configure(allow_reversing=bool(settings), max_planning_time=60)
+    planner.configure(allow_reversing=bool(settings))
     for first, last in ((0, len(poses) // 2), (len(poses) // 3, -60)):
         plan = planner.plan(poses[first], poses[last])
         assert distance_to(poses[:, :2], plan.points).max() < 0.2

@@ -62,7 +62,7 @@ def test_every_pair_is_answered_in_a_maze():
     world, planner = worlds.maze(5, rng), Planner(R)
     planner.add_map(world.free)
     for start, goal in world.sample(2000, R, rng).reshape(-1, 2, 2):
-        assert world.path_clearance(planner.plan(start, goal).points) >= 0.75 * R
+        assert world.path_clearance(planner.plan(start, goal).points) >= 0.95 * R
 
 
 def test_every_pair_is_answered_on_a_winding_track_driven_once():
@@ -80,7 +80,7 @@ def test_where_the_flow_goes_wrong_the_seed_is_returned(monkeypatch):
     monkeypatch.setattr(flow, "descend", lambda path, *_: np.linspace(path[0], path[-1], len(path)))
     world = worlds.two_rooms()
     plan = sampled(world).plan((3, 1), (5, 1))
-    assert world.path_clearance(plan.points) >= plan.clearance >= 0.75 * R
+    assert world.path_clearance(plan.points) >= plan.clearance >= 0.95 * R
 
 
 def test_the_flow_straightens_open_floor():

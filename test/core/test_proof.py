@@ -20,7 +20,7 @@ from ricci_planner_ros.sim.ground_truth import walk
 def test_reported_clearance_never_exceeds_the_true_one(seed):
     rng = np.random.default_rng(seed)
     world, radius = worlds.clutter(9, rng), rng.uniform(0.12, 0.3)
-    required = radius * rng.choice([0.5, 0.75, 0.75, 1.5])
+    required = radius * rng.choice([0.5, 0.95, 0.95, 1.5])
     planner = Planner(radius, min_clearance=required)
     for size in rng.choice([0.6, 1.0, 1.0, 1.7], 3) * radius:
         count = rng.uniform(1, 3) * world.area(size) / size**2
@@ -82,7 +82,7 @@ def test_the_proof_holds_at_another_pitch(monkeypatch, pitch):
     planner = sampled(world, 300)
     plan = planner.plan((3, 1), (5, 1))
     assert planner.model.tiles.pitch == pitch
-    assert world.path_clearance(plan.points) >= plan.clearance >= 0.75 * R
+    assert world.path_clearance(plan.points) >= plan.clearance >= 0.95 * R
 
 
 def test_a_segments_clearance_is_that_of_the_two_discs_at_its_ends():

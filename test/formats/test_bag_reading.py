@@ -277,7 +277,7 @@ def test_scans_respect_an_upside_down_mounting_and_the_turning_robot(bag):
     planner, learned = learn(path)
     assert "scans" in learned.summary
     assert room.clearance(planner.samples).min() > 0.09
-    assert room.path_clearance(planner.plan((1, 3), (4.2, 1)).points) >= 0.15
+    assert room.path_clearance(planner.plan((1, 3), (4.2, 1)).points) >= 0.19
     with pytest.raises(InputError, match="never moved"):
         learn(path, scan_topic="none")
 

@@ -25,7 +25,7 @@ def learned(folder, header, values, planner=None, **options):
     np.savetxt(
         folder / "poses.csv", np.column_stack(values), delimiter=",", header=header, comments=""
     )
-    planner = planner or Planner(footprint=RECTANGLE, max_planning_time=60)
+    planner = planner or Planner(footprint=RECTANGLE)
     return planner, learn_file(
         planner, folder / "poses.csv", ReadOptions(**{"track": True} | options)
     )

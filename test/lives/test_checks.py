@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from ricci_planner_ros import Disc, InputError, Planner
-from ricci_planner_ros.core.errors import Forbidden, NoRoute, Obstructed, ProofFailed
+from ricci_planner_ros.core.errors import Forbidden, NoRoute, Obstructed, ProofFailed, Suspended
 
 from .asking import Request, ask
+from .cost_layers import Priced
 from .driver import Driver
 from .expected import EXPECTED
 from .failure import Kind
@@ -130,6 +131,23 @@ def test_a_path_through_a_wall(life):
     request = through_the_wall(life)
     assert kinds(life, request, straight) == {Kind.CROSSES_WALL}
     assert kinds(life, request, lambda *ends: straight(*ends, proven=39)) == {Kind.CROSSES_WALL}
+
+
+def test_a_path_through_what_a_cost_layer_closes(life):
+    request = across_the_room(life)
+    life.cost_layers["wet"] = Priced(None, circle(middle(request), 0.1), 20.0)
+    assert not kinds(life, request, straight)
+    life.cost_layers["wet"] = life.cost_layers["wet"]._replace(factor=np.inf)
+    assert kinds(life, request, straight) == kinds(life, request, guess) == {Kind.ENTERS_CLOSED}
+    for place, found in (middle(request), set()), (request.start[:2], {Kind.BLAMES_ABSENT}):
+        refusal = Obstructed(f"the cost layer 'wet' at {said(place)} blocks the known way")
+        assert kinds(life, request, lambda *ends, refusal=refusal: refusal) == found
+
+
+def test_a_plan_although_a_cost_layer_fails(life):
+    life.has_faulty_layer = True
+    assert kinds(life, across_the_room(life), straight) == {Kind.FAILS_OPEN}
+    assert not kinds(life, across_the_room(life), lambda *ends: Suspended("it fails"))
 
 
 def test_a_path_that_ends_against_a_wall(life):
