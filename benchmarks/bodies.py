@@ -2,7 +2,8 @@
 
 import argparse
 import math
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,13 +17,15 @@ from ricci_planner_ros.sim.ground_truth import TrueMap, length
 from ricci_planner_ros.sim.laps import lap
 from ricci_planner_ros.sim.localisation import ErrorModel, wandering_error
 from ricci_planner_ros.sim.robot import Robot
+from ricci_planner_ros.sim.worlds import Box, floor
 
 from .body_oracle import Ompl, requests_that_fit
 from .cases import RADIUS, load_worlds, timed
-from .report import machine, table
+from .report import machine, resident_mb, table
 
 CORNERS = np.array(RECTANGLE)
 SPARE = 0.1  # m
+ACROSS_HALL = (2, 2, 0), (98.5, 97.73, 0)
 SCANNED = 300.0  # m of errands, with a scan every 0.4 m
 
 
@@ -153,9 +156,50 @@ def laps(count: int) -> Iterator[dict[str, object]]:
             }
 
 
+def refusals() -> Iterator[dict[str, object]]:
+    """A car in a 100 m hall, sent to goals that only its inscribed disc could reach."""
+    walls = {
+        "a bent slot at the goal": [(94, 94, 95, 100), (95.55, 94, 100, 97.45), (94, 98, 100, 100)],
+        "one bent slot midway": wall_with_slots([50]),
+        "ten of them": wall_with_slots(range(10, 90, 8)),
+    }
+    for name, boxes in walls.items():
+        for reversing in (False, True):
+            world = floor(100, 100, boxes, 0.05)
+            planner = mapped(
+                world, minimum_turning_radius=TURNING_RADIUS, allow_reversing=reversing
+            )
+            planner.refresh()
+            Path("/proc/self/clear_refs").write_text("5")  # The peak starts afresh.
+            before, polls = resident_mb(), [time.perf_counter()]
+            try:
+                planner.plan(*ACROSS_HALL, cancelled=lambda p=polls: p.append(time.perf_counter()))
+                outcome = "a path"
+            except PlanningError as refusal:
+                outcome = type(refusal).__name__
+            polls.append(time.perf_counter())
+            yield {
+                "in the way": name,
+                "reversing": reversing,
+                "outcome": outcome,
+                "s": f"{polls[-1] - polls[0]:.2f}",
+                "longest between polls, s": f"{np.diff(polls).max():.3f}",
+                "MB more": f"{resident_mb(key='VmHWM') - before:.0f}",
+            }
+
+
+def wall_with_slots(heights: Iterable[float]) -> list[Box]:
+    """It is 4 m thick. Each slot is 0.55 m wide, and has two square bends."""
+    boxes, left, right = [], 0.0, 0.0
+    for y in heights:
+        boxes += [(50, left, 51.45, y), (51.45, right, 52, y), (52, right, 54, y + 2.45)]
+        left, right = y + 0.55, y + 3
+    return [*boxes, (50, left, 51.45, 100), (51.45, right, 54, 100)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["homes", "cars", "laps"])
+    parser.add_argument("part", choices=["homes", "cars", "laps", "refusals"])
     parser.add_argument("maps", type=Path, nargs="*", help="map YAML files, or folders of them")
     parser.add_argument("--requests", type=int, default=100, help="for each row")
     parser.add_argument("--raced", type=int, default=20, help="of them that OMPL gets 10 s for")
@@ -163,6 +207,8 @@ def main() -> None:
     print(machine())
     if options.part == "laps":
         table("One taught lap", laps(options.requests))
+    elif options.part == "refusals":
+        table("A car's refusals", refusals())
     elif options.part == "homes":
         table("A rectangle", homes(load_worlds(options.maps), options.requests))
     else:

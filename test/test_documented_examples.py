@@ -15,6 +15,7 @@ TRAINS = pytest.mark.skipif(not find_spec("jax"), reason="needs the extra train"
     [
         "README.md",
         *(f"docs/{n}.md" for n in ("library", "laser", "direction", "controller", "bodies")),
+        "docs/cost-layers.md",
         *(pytest.param(f"docs/{n}.md", marks=TRAINS) for n in ("skills", "policies")),
     ],
 )

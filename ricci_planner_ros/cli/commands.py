@@ -170,6 +170,7 @@ def _plan_as_json(path: Plan) -> dict[str, object]:
         "length": path.length,
         "clearance": path.clearance,
         "certified": bool(path.certified),
+        "relaxed": path.relaxed,
         "unproven": [[int(first), int(last)] for first, last in path.unproven],
         "cost": path.cost,
         "potential": path.potential,
@@ -181,6 +182,8 @@ def _plan_in_words(path: Plan, settings: Settings, goal: list[float]) -> str:
     words = f"{path.length:.2f} m in {len(path.points)} points, "
     if path.certified:
         words += f"certified to keep {path.clearance:.3f} m clear"
+        if path.relaxed:
+            words += ", which is under min_clearance: it repeats a route that was taught"
     else:
         stretches = (
             " to ".join(_place(path.points[end]) for end in ends) for ends in path.unproven

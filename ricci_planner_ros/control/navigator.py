@@ -146,6 +146,8 @@ class Navigator:
             self.least_left, self._wandered = plan.length, 0.0
         poses = plan.poses(self.goal[2])
         self.reason = f"driving a certified path of {plan.length:.2f} m"
+        if plan.relaxed:
+            self.reason += f", as it was taught, with only {plan.clearance:.3f} m of clearance"
         if not plan.certified:
             self.reason = f"{plan.unproven_length:.2f} m of the way is unproven"
             if not has_laser:

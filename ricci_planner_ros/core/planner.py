@@ -184,7 +184,8 @@ class Planner:
 
         Without `occupied`, the walls are the false cells that touch true ones.
         """
-        check_size(free, self.settings.robot_radius)
+        for mask in filter(None, (free, occupied)):
+            check_size(mask, self.settings.robot_radius)
         if learn:
             check_floor(free, self.model.samples)
         self.model.store.map.add(Map(free, occupied) if occupied else Map.of_floor(free))

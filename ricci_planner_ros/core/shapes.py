@@ -157,7 +157,14 @@ class MaskShape:
 
     @property
     def perimeter(self) -> float:
-        return sum(len(starts) for starts, _ in self._edges) * self.mask.resolution
+        cells = self.mask.cells
+        sides = (
+            cells[1:] != cells[:-1],
+            cells[:, 1:] != cells[:, :-1],
+            cells[[0, -1]],
+            cells[:, [0, -1]],
+        )
+        return sum(map(np.count_nonzero, sides)) * self.mask.resolution
 
     def outline(self, spacing: float) -> np.ndarray:
         """Points along the sides between true and false cells, with every corner among them."""

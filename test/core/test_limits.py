@@ -106,6 +106,12 @@ def test_a_map_that_is_too_large_is_refused_and_changes_nothing(side, resolution
     assert planner.revision == before
 
 
+def test_a_map_that_is_all_edges_is_refused():
+    speckles = Mask(np.indices((3000, 3000)).sum(axis=0) % 2 == 0, 0.05)
+    with pytest.raises(InputError, match="400 km of edge"):
+        Planner(R).add_map(speckles, learn=False)
+
+
 def test_a_live_map_or_borrowed_floor_that_is_too_large_is_refused():
     planner = Planner(R)
     with pytest.raises(InputError, match="4 km²"):

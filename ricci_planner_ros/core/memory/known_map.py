@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..geometry import NO_POINTS, from_xy, to_xy, tree_of
 from ..grid.point_index import PointIndex
 from ..grid.tiles import Tiles
+from ..obstacles.mask_outline import MOST_POINTS
 from ..obstacles.obstacle_set import OUTLINE_SPACING
 from ..shapes import Mask, MaskShape
 
@@ -27,6 +28,9 @@ def check_size(grid: Mask, body_radius: float) -> None:
             f"the map covers more than the limit of {most / 1e6:g} km²; "
             "crop it, or check its resolution"
         )
+    longest = MOST_POINTS * OUTLINE_SPACING * body_radius
+    if 4 * grid.cells.size * grid.resolution > longest and MaskShape(grid).perimeter > longest:
+        raise InputError(f"the map has more than the limit of {longest / 1000:g} km of edge")
 
 
 @dataclass(frozen=True, eq=False)

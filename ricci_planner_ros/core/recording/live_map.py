@@ -52,7 +52,8 @@ class LiveMap:
 
     def _become(self, new: Map) -> None:
         known = self._planner.model.store.map
-        check_size(new.free, self._planner.settings.robot_radius)
+        for mask in new.free, new.occupied:
+            check_size(mask, self._planner.settings.robot_radius)
         revision = known.revision
         known.add(new, replacing=self.map)
         self.map = new

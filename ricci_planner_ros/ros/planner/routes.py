@@ -30,6 +30,12 @@ def plan_route(
     for goal in goals:
         measured = at_robot and not legs and session.context.pose_is_trusted
         legs.append(leg := session.plan(here, goal, measured, withdrawn))
+        if leg.relaxed:  # A Path has no field to say so.
+            session.context.log.warning(
+                f"The path repeats a taught route with {leg.clearance:.3f} m of clearance, which "
+                "is under min_clearance. Set min_clearance to have such paths refused.",
+                throttle_duration_sec=30.0,
+            )
         if len(poses) and np.allclose(leg.points[0], poses[-1, :2], 0, 1e-6):
             poses = poses[:-1]
         poses = np.vstack([poses, leg.poses(goal[2])])
