@@ -13,6 +13,7 @@ from ricci_planner_ros.core.body.search import PoseGraph
 from ricci_planner_ros.core.freespace.boundary import Boundary
 from ricci_planner_ros.core.freespace.clearance import ClearanceField
 from ricci_planner_ros.core.query import body_seeds
+from ricci_planner_ros.core.roadmap import search
 from ricci_planner_ros.core.roadmap.coarse_graph import CoarseGraph
 from ricci_planner_ros.sim import worlds
 from ricci_planner_ros.sim.bodies import RECTANGLE, TURNING_RADIUS
@@ -64,6 +65,18 @@ def test_a_car_goes_round_a_long_rack_to_enter_an_aisle_from_its_other_end():
     world = worlds.floor(50, 9, [(5, 1.3, 45, 5)], 0.05)
     poses = mapped(world, **CAR).plan((2, 3, 0), (25, 0.7, math.pi)).poses()
     assert poses[:, 0].max() > 45 and swept_gap(world, RECTANGLE, poses) > 0
+
+
+@pytest.mark.parametrize("has_way_back", [False, True])
+def test_a_lawful_detour_is_searched_for_a_block_at_a_time(monkeypatch, has_way_back):
+    monkeypatch.setattr(search, "FLOOD_BLOCK", 40)
+    loop = [(0, 0), (60, 0), (60, 30), (0, 30), (0, 0 if has_way_back else 5)]
+    planner = tracked(loop, loop, loop, loop, one_way=True)
+    if has_way_back:
+        assert planner.plan((31, 0), (30, 0)).length == pytest.approx(179, abs=1)
+    else:
+        with pytest.raises(errors.Forbidden, match=r"one-way lane at \(3[01]"):
+            planner.plan((31, 0), (30, 0))
 
 
 def test_a_long_route_is_searched_in_sections_that_join_smoothly(monkeypatch, graph_sizes):

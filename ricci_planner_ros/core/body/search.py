@@ -11,7 +11,8 @@ from ..arrays import distinct
 from ..geometry import tree_of
 from ..grid.fine_lattice import blocks_around, stitched
 from ..grid.tiles import CELLS, SIDE, batches, disc, is_even, place_of, slot_of
-from ..metric.metric import OPEN, SEARCH_MARGIN
+from ..metric.cost_layer import SEARCH_MARGIN
+from ..metric.metric import OPEN
 from ..poses import Poses
 from ..roadmap.fine_graph import UNREACHED, FineGraph, backtrack
 from ..settings import Settings

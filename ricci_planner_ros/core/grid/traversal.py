@@ -6,7 +6,10 @@ from ..arrays import ragged
 from .tiles import Tiles, as_points, square
 
 GRAZE = 0.01  # cells; a step that goes no further than this past an edge has not crossed it
+ROUNDING = 1e-7  # cells
 _BLOCK = square(-1, 2)
+_STEPS = np.array([[-1], [0], [1]])
+_BELOW_AND_ABOVE = np.array([[GRAZE], [1 - GRAZE]])
 
 
 def squares_met(
@@ -16,16 +19,21 @@ def squares_met(
 
     Each square extends `reach` cells, 1 at most, from its lattice point.
     """
-    row, middles, moves = _pieces(tiles, starts, steps)
+    steps = steps / tiles.pitch
+    pieces = np.ceil(np.maximum(np.abs(steps.real), np.abs(steps.imag)) - GRAZE).clip(1).astype(int)
+    row, piece = ragged(pieces)
+    moves = (steps / pieces)[row]
+    middles = starts[row] / tiles.pitch + moves * (piece + 0.5)
     nearest = np.rint(middles)
-    offsets = as_points(_BLOCK) + (nearest - middles)[:, None]
-    x, y, half = moves.real[:, None], moves.imag[:, None], reach - GRAZE
+    # (3, n) offsets of the columns and of the rows round each piece, from its middle.
+    across, up = _STEPS + (nearest - middles).real, _STEPS + (nearest - middles).imag
+    x, y, half = np.abs(moves.real), np.abs(moves.imag), reach - GRAZE
     # A segment and a square meet unless x, y or the segment's normal separates them.
-    meets = np.abs(offsets.real) <= half + np.abs(x) / 2
-    meets &= np.abs(offsets.imag) <= half + np.abs(y) / 2
-    meets &= np.abs(offsets.real * y - offsets.imag * x) <= half * (np.abs(x) + np.abs(y))
-    cells = tiles.shifted(tiles.index_of(nearest * tiles.pitch), _BLOCK)
-    return row[np.nonzero(meets)[0]], cells[meets][None]
+    meets = (np.abs(across) <= half + x / 2)[:, None] & (np.abs(up) <= half + y / 2)
+    meets &= np.abs((across * moves.imag)[:, None] - up * moves.real) <= half * (x + y)
+    offset, piece = np.divmod(np.flatnonzero(meets), len(row))
+    met = nearest[piece] + as_points(_BLOCK)[offset]
+    return row[piece], tiles.index_at(met.real.astype(np.int64), met.imag.astype(np.int64))[None]
 
 
 def pairs_parted(
@@ -35,26 +43,16 @@ def pairs_parted(
 
     A step that passes over a lattice point has that cell twice.
     """
-    row, middles, moves = _pieces(tiles, starts, steps)
-    # The second half is mirrored, so that the lattice's rows can be treated as its columns are.
-    mirrored = np.arange(2 * len(row)) >= len(row)
-    middles, moves = (np.append(part, 1j * part.conj()) for part in (middles, moves))
-    column = np.rint(middles.real)
-    crosses = np.flatnonzero(np.abs(column - middles.real) < np.abs(moves.real) / 2 + 1e-9)
-    crosses = crosses[moves.real[crosses] != 0]
-    column, middles, moves = column[crosses], middles[crosses], moves[crosses]
-    height = middles.imag + moves.imag * ((column - middles.real) / moves.real).clip(-0.5, 0.5)
-    beside = column + 1j * np.array([np.floor(height + GRAZE), np.ceil(height - GRAZE)])
-    beside = np.where(mirrored[crosses], 1j * beside.conj(), beside)
-    return np.tile(row, 2)[crosses], tiles.index_of(beside * tiles.pitch)
-
-
-def _pieces(
-    tiles: Tiles, starts: np.ndarray, steps: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Parts at most a cell long along either axis: each one's row, middle and move, in cells."""
-    steps = steps / tiles.pitch
-    pieces = np.ceil(np.maximum(np.abs(steps.real), np.abs(steps.imag)) + 1e-6).astype(int)
-    row, piece = ragged(pieces)
-    moves = (steps / pieces)[row]
-    return row, starts[row] / tiles.pitch + moves * (piece + 0.5), moves
+    # Each step is taken twice: across the lattice's columns and, mirrored, across its rows.
+    both = [part for z in (starts, steps) for part in (z.real, z.imag, z.imag, z.real)]
+    x, y, dx, dy = np.concatenate(both).reshape(4, -1) / tiles.pitch
+    first = np.ceil(x + np.minimum(dx, 0) - ROUNDING)
+    counts = (np.floor(x + np.maximum(dx, 0) + ROUNDING) - first + 1).astype(int)
+    counts[dx == 0] = 0
+    row, k = ragged(counts)
+    column = first[row] + k
+    height = y[row] + dy[row] * ((column - x[row]) / dx[row]).clip(0, 1)
+    beside = np.floor(height + _BELOW_AND_ABOVE).astype(np.int64)
+    column, is_mirrored = column.astype(np.int64), row >= len(steps)
+    i, j = np.where(is_mirrored, beside, column), np.where(is_mirrored, column, beside)
+    return row % len(steps), tiles.index_at(i, j)

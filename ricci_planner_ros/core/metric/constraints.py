@@ -5,7 +5,7 @@ import numpy as np
 from ..geometry import dot, unit
 from ..grid.tiles import Tiles, corner_of
 from ..grid.traversal import squares_met
-from .cost_layer import CostLayer
+from .cost_layer import SEARCH_MARGIN, CostLayer
 from .randers import Randers
 
 ONE_WAY = 0.8  # length of the mean direction when nine passes in ten go one way
@@ -52,4 +52,4 @@ class SlopeLimit(DirectionRule):
 
     def may_close(self, cells: np.ndarray) -> np.ndarray:
         uphill = self._fits.slope.flat[corner_of(cells)]
-        return self.closes(cells, uphill, margin=0.0)
+        return self.closes(cells, uphill, SEARCH_MARGIN)

@@ -5,6 +5,8 @@ import numpy as np
 from ..grid.tiles import Patch, Tiles
 from ..grid.traversal import pairs_parted
 
+SEARCH_MARGIN = 0.9  # A search obeys tighter limits than the judge, so that its seed can be moved.
+
 
 class CostLayer:
     """One reason why a metre may cost more, or a step may be closed. The defaults add nothing.
@@ -14,7 +16,6 @@ class CostLayer:
 
     breach = ""  # what a path does that it closes; it follows "the path" in a refusal
     in_use = True
-    has_closed = False  # whether it has ever closed a step; the metric keeps this, to save time
     by_heading = False  # whether a step's direction matters; if not, factors are kept in the tiles
     is_directed = False  # whether it may treat a step and its reverse differently
     is_sharp = False  # whether its factor may change much from one cell to the next
@@ -43,7 +44,7 @@ class CostLayer:
         return np.isinf(self.factors(cells, steps))
 
     def may_close(self, cells: np.ndarray) -> np.ndarray:
-        """The cells in which some step is closed."""
+        """The cells in which some step is closed, even if only to a search."""
         return np.zeros(cells.shape, bool)
 
     def bend(self, patch: Patch, heading: np.ndarray) -> np.ndarray | float:

@@ -15,7 +15,8 @@ from ..errors import (
     StartUnknown,
 )
 from ..geometry import format_point, pair
-from ..metric.metric import OPEN, SEARCH_MARGIN
+from ..metric.cost_layer import SEARCH_MARGIN
+from ..metric.metric import OPEN
 from ..roadmap.search import search
 from ..settings import Settings
 from ..world_model import WorldModel

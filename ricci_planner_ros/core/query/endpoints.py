@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import best_per_group
 from ..geometry import NO_POINTS, segment_clearance
-from ..metric.metric import SEARCH_MARGIN
+from ..metric.cost_layer import SEARCH_MARGIN
 from .diagnosis import off_ground
 from .request import Request
 

@@ -59,8 +59,8 @@ def _is_direct(request: Request, start: Endpoint, goal: Endpoint) -> bool:
     if length <= NUDGE * margins.body_radius:
         is_good = proved >= margins.required
     else:
-        metric = request.model.metric
-        is_good = proved >= margins.preferred and metric.sharp_factors(trip)[0] <= RIDGE_FACTOR
+        factor = request.model.metric.sharp_factors(trip[:1], trip[1:])[0]
+        is_good = proved >= margins.preferred and factor <= RIDGE_FACTOR
     ways = (trip, trip[::-1]) if request.settings.require_return else (trip,)
     return bool(is_good) and all(
         request.judge.check(Poses.facing_any_way(way)).allowed.all() for way in ways

@@ -52,16 +52,27 @@ def smooth_path(request: Request, seed: np.ndarray, schedule: Sequence[Stage] = 
 
     @cache
     def highest_factors() -> np.ndarray:
-        return COSTLIER * maximum_filter1d(metric.sharp_factors(path), NEARBY, mode="nearest")
+        return COSTLIER * maximum_filter1d(
+            metric.sharp_factors(path[:-1], path[1:]), NEARBY, mode="nearest"
+        )
+
+    judged, accepted = np.full(len(path), np.nan), np.zeros(len(path) - 1, bool)
 
     def accept(xy: np.ndarray) -> np.ndarray:
+        """The guard asks again after each retreat, which changes only a part of the curve."""
+        nonlocal judged
         blend = as_complex(xy)
-        proved = judge.certificate.along(blend)
-        accepted = judge.allows(blend[:-1], blend[1:] - blend[:-1], proved)
-        if proved.min() < margins.preferred:
-            accepted &= proved >= as_clear_as_the_seed()
-        if metric.is_sharp and (factors := metric.sharp_factors(blend)).max() > COSTLIER:
-            accepted &= (factors <= highest_factors()) & (factors < np.inf)
+        moved, judged = blend != judged, blend
+        rows = np.flatnonzero(moved[:-1] | moved[1:])
+        starts, ends = blend[rows], blend[rows + 1]
+        at_ends = judge.certificate.at(blend)
+        proved = judge.certificate.between(starts, ends, at_ends[rows], at_ends[rows + 1])
+        fine = judge.allows(starts, ends - starts, proved)
+        if (proved < margins.preferred).any():
+            fine &= proved >= as_clear_as_the_seed()[rows]
+        if metric.is_sharp and ((factors := metric.sharp_factors(starts, ends)) > COSTLIER).any():
+            fine &= (factors <= highest_factors()[rows]) & (factors < np.inf)
+        accepted[rows] = fine
         return accepted
 
     def observe(stage: Stage, xy: np.ndarray) -> None:

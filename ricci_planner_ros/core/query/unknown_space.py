@@ -36,7 +36,7 @@ from .smoothing import with_corners
 
 MAX_SPAN = 10_000  # robot radii; a goal further off than this is a mistake, not a gap
 FRONTIERS = 4  # that a body tries, each its own length further back
-SEARCH_MARGIN = 100  # robot radii of known ground round the two ends that a guess may use
+SURROUNDINGS = 100  # robot radii of known ground round the two ends that a guess may use
 ROUTES = 3  # that are tried, if the judge finds in each something that the raster missed
 
 
@@ -93,7 +93,7 @@ def _guess(
         sink = connect_goal(request, goal, judge.certificate.at(np.array([goal]))[0])
         if not judge.unobstructed(Poses.facing_any_way(np.full(2, goal)))[0]:
             goal = complex(request.model.nodes.at(sink.cells[0]))
-    grid = GuessGrid(request, start, goal, max(SEARCH_MARGIN * radius, abs(goal - start)))
+    grid = GuessGrid(request, start, goal, max(SURROUNDINGS * radius, abs(goal - start)))
     for _ in range(ROUTES):
         if (route := grid.route(start, goal)) is None:
             break

@@ -19,7 +19,8 @@ from ..grid.tiles import (
     reached,
     slot_of,
 )
-from ..metric.metric import OPEN, SEARCH_MARGIN, FloorMetric
+from ..metric.cost_layer import SEARCH_MARGIN
+from ..metric.metric import OPEN, FloorMetric
 from .nodes import Nodes
 
 FORBIDDEN = 60_000.0  # the weight of a proven step that a rule of direction forbids
@@ -83,6 +84,18 @@ class FineGraph:
 
         Unless it must be `lawful`, it breaks the rules of direction where it has to.
         """
+        ends = np.array([start, goal])
+        source, sink = cell_at(slots.searchsorted(slot_of(ends)), place_of(ends)).tolist()
+        cost, previous = dijkstra(
+            self.graph(slots, lawful), indices=source, return_predecessors=True, limit=UNREACHED
+        )
+        if cost[sink] == np.inf:
+            return None
+        chain = np.array(backtrack(previous, sink))
+        return cell_at(slots[slot_of(chain)], place_of(chain))
+
+    def graph(self, slots: np.ndarray, lawful: bool) -> csr_matrix:
+        """Among the cells of some sorted tiles, numbered as if those were the only ones."""
         count = len(slots)
         around = self.tiles.around.data[slots]
         local = slots.searchsorted(around).clip(max=count - 1)
@@ -93,14 +106,7 @@ class FineGraph:
         weights = self.weight.data[np.append(slots, 0)].astype(float)
         if self.metric.is_directed and lawful:
             weights[weights >= FORBIDDEN] = np.inf
-        ends = np.array([start, goal])
-        source, sink = cell_at(slots.searchsorted(slot_of(ends)), place_of(ends)).tolist()
-        graph = fixed_degree_graph(targets.reshape(-1, len(NEIGHBOURS)), weights)
-        cost, previous = dijkstra(graph, indices=source, return_predecessors=True, limit=UNREACHED)
-        if cost[sink] == np.inf:
-            return None
-        chain = np.array(backtrack(previous, sink))
-        return cell_at(slots[slot_of(chain)], place_of(chain))
+        return fixed_degree_graph(targets.reshape(-1, len(NEIGHBOURS)), weights)
 
     def _update_costs(self, slots: np.ndarray) -> np.ndarray:
         index = self.nodes.within(slots)

@@ -8,7 +8,8 @@ from functools import cache
 import numpy as np
 
 from ..arrays import ragged
-from ..metric.metric import OPEN, SEARCH_MARGIN
+from ..metric.cost_layer import SEARCH_MARGIN
+from ..metric.metric import OPEN
 from .fine_graph import HIGHEST_COST, FineGraph
 
 MOST_ANCHORS = 20  # halved where direction matters, which makes each probe slower
