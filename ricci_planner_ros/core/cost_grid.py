@@ -13,7 +13,8 @@ from .shapes import Mask
 class CostSource(Protocol):
     """What `Planner.set_cost_layer` takes.
 
-    It may also have a `resolution`: the width in metres of the finest detail that it holds.
+    It may also have a `resolution`, the width in metres of the finest detail that it holds, and an
+    `extent` of (left, right, bottom, top), beyond which its factor is 1.
     """
 
     def factors(self, xy: np.ndarray) -> ArrayLike:
@@ -39,6 +40,7 @@ class CostGrid:
             )
         self.resolution = resolution  # m
         self._costly = Mask(self._factors > 1, resolution, origin)
+        self.extent = self._costly.extent
 
     def factors(self, xy: np.ndarray) -> np.ndarray:
         found, costly = np.ones(len(xy)), self._costly.at(*xy.T)

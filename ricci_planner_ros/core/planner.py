@@ -213,6 +213,7 @@ class Planner:
         Call it again when the layer has changed. While it raises an error, planning is suspended.
         """
         self.model.set_cost_layer(name, layer)
+        self._previous = None
 
     def remove_cost_layer(self, name: str) -> None:
         self.model.remove_cost_layer(name)

@@ -1,5 +1,7 @@
 """The memory and everything derived from it, kept up to date tile by tile."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .arrays import distinct
@@ -37,6 +39,13 @@ UNPROVED = 8  # even its clearance
 REPRICED = 16  # its edges, since a cost layer changed
 
 
+class BodyModel(NamedTuple):
+    """What only a body whose heading matters needs."""
+
+    ground: Ground
+    spare: Spare
+
+
 class WorldModel:
     """memory → freespace → metric → roadmap; each stage reads only those before it."""
 
@@ -69,11 +78,11 @@ class WorldModel:
         self.fine = FineGraph(self.nodes, self.metric, self.clearance)
         self.coarse = CoarseGraph(self.fine, self.density)
 
-        self.body: tuple[Ground, Spare] | None = None
+        self.body: BodyModel | None = None
         if settings.heading_matters:
             self.samples.reach_edges = True
             ground = Ground(self.clearance, self.store.swept)
-            self.body = ground, Spare(self.clearance, ground, settings.shape)
+            self.body = BodyModel(ground, Spare(self.clearance, ground, settings.shape))
 
         self.builds = 0  # counts the refreshes that changed something
         self._tiles_built = 1
@@ -86,7 +95,7 @@ class WorldModel:
     @property
     def nbytes(self) -> int:
         tiles = self.tiles.nbytes + self.store.walls.tiles.nbytes
-        edges = self.clearance.boundary.nbytes + (self.body[0].nbytes if self.body else 0)
+        edges = self.clearance.boundary.nbytes + (self.body.ground.nbytes if self.body else 0)
         return tiles + edges + self.coarse.nbytes
 
     def set_cost_layer(self, name: str, source: CostSource) -> None:
@@ -132,7 +141,7 @@ class WorldModel:
         self._due.data[: tiles.count] = 0
         moved, self._moved = np.append(self._measure(stale), self._moved), self._moved[:0]
         if self.body:
-            self.body[1].update(stale)
+            self.body.spare.update(stale)
 
         shaded = tiles.near(
             self.store.walls.take_shaded(), self.store.walls.tiles.size / 2 + tiles.pitch

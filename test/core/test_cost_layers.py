@@ -1,6 +1,7 @@
 """Cost layers that a user adds."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -50,6 +51,45 @@ def test_a_costly_area_is_avoided_when_that_is_cheaper_and_leaves_no_trace(body)
     assert metres_on_ramp(detour := planner.plan(*ENDS)) < 0.1 and detour.length < 10
     planner.remove_cost_layer("ramp")
     np.testing.assert_allclose(planner.plan(*ENDS).points, before.points)
+
+
+@pytest.mark.parametrize("body", BODIES)
+def test_a_replan_heeds_a_new_cost_and_not_its_last_route(body):
+    planner = hall(**body)
+    planner.plan(*ENDS)
+    planner.set_cost_layer("ramp", ramp(50.0))
+    assert metres_on_ramp(planner.plan(*ENDS)) < 0.1
+
+
+def test_beyond_known_ground_a_layer_binds_a_guess_and_is_named():
+    planner = tracked([(0, 2), (1, 2)], allow_unknown=True)
+    planner.set_cost_layer("puddle", Puddle(1e300))
+    assert not planner.plan((0, 2), (5, 2)).certified
+    planner.set_cost_layer("puddle", Puddle(math.inf))
+    assert np.hypot(*(walk(planner.plan((0, 2), (9, 2)).points, 0.005) - (5, 2)).T).min() > 1
+    with pytest.raises(errors.GoalBlocked, match="inside the cost layer 'puddle'"):
+        planner.plan((0, 2), (5, 2))
+
+
+def test_no_unproven_path_slips_between_the_cells_of_a_diagonal_line():
+    planner = Planner(R)
+    planner.set_cost_layer("tape", CostGrid(np.where(np.eye(100), np.inf, 1), 0.05))
+    for along in np.random.default_rng(0).uniform(1, 4, 50):
+        path = [(along - 0.5, along + 0.5), (along + 0.5, along - 0.5)]
+        assert len(planner.invalid_points(path, need_proof=False)) == 2
+
+
+def test_a_layer_is_read_only_within_its_extent():
+    class Small(Puddle):
+        extent, resolution = (4, 6, 1, 3), 0.01
+
+        def factors(self, xy):
+            assert (np.abs(xy - (5, 2)) <= 1).all()
+            return super().factors(xy)
+
+    planner = hall()
+    planner.set_cost_layer("puddle", Small(math.inf))
+    assert planner.plan(*ENDS).length > 8.2
 
 
 def test_the_factors_of_two_layers_multiply():
@@ -155,6 +195,8 @@ def test_a_layer_that_gives_the_wrong_number_of_factors_suspends_planning():
         (lambda: CostGrid([[2]], 0), "positive resolution"),
         (lambda: CostGrid([[2]], 0.1, (math.inf, 0)), "finite origin"),
         (lambda: CostGrid([[2]], 1e-5), "at finest"),
+        (lambda: SimpleNamespace(factors=len, resolution=None), "bad resolution"),
+        (lambda: SimpleNamespace(factors=len, extent=(1, 0, 0, 1)), "left, right"),
         (lambda: Disc((5, 2), 1), r"a method factors\(xy\)"),
     ],
 )

@@ -61,6 +61,18 @@ def test_a_body_finds_a_wide_door_far_from_the_narrow_one_that_its_disc_takes():
     assert poses[:, 1].max() > 27 and swept_gap(world, wide, poses) > 0
 
 
+def test_a_body_tries_many_narrow_doors_before_the_wide_one():
+    wide = [(-0.2, -0.4), (0.6, -0.4), (0.6, 0.4), (-0.2, 0.4)]
+    piers = [(4, y + 0.6, 4.1, y + 4) for y in range(0, 24, 4)]
+    world = worlds.floor(8, 25.6, piers, 0.05)
+    assert mapped(world, footprint=wide).plan((2, 1, 0), (6, 1, 0)).points[:, 1].max() > 24
+
+
+def test_a_car_in_an_aisle_drives_on_to_a_yard_to_turn():
+    world = worlds.floor(30, 5, [(0, 1.1, 24, 5)], 0.05)
+    assert mapped(world, **CAR).plan((4, 0.6, 0), (2, 0.6, math.pi)).points[:, 0].max() > 24
+
+
 def test_a_car_goes_round_a_long_rack_to_enter_an_aisle_from_its_other_end():
     world = worlds.floor(50, 9, [(5, 1.3, 45, 5)], 0.05)
     poses = mapped(world, **CAR).plan((2, 3, 0), (25, 0.7, math.pi)).poses()
@@ -81,6 +93,7 @@ def test_a_lawful_detour_is_searched_for_a_block_at_a_time(monkeypatch, has_way_
 
 def test_a_long_route_is_searched_in_sections_that_join_smoothly(monkeypatch, graph_sizes):
     monkeypatch.setattr(body_seeds, "SECTION", 60.0)
+    monkeypatch.setattr(body_seeds, "MOST_COARSE", 0)
     monkeypatch.setattr(body_seeds, "LOOKAHEAD", 20.0)
     world = worlds.floor(20, 9, [(0, 3, 17, 3.1), (3, 6, 20, 6.1)], 0.05)
     plan = mapped(world, **CAR).plan((1, 1.5, 0), (18, 7.5, 0))

@@ -96,6 +96,14 @@ def test_a_body_is_told_which_obstacle_leaves_it_too_little_space():
     assert "(pallet)" in str(refusal) and abs(refusal.gap[1][0] - 5) < 0.8
 
 
+def test_a_body_is_told_what_shuts_the_only_door_that_it_fits():
+    planner = Planner(footprint=[(-0.2, -0.35), (0.6, -0.35), (0.6, 0.35), (-0.2, 0.35)])
+    planner.add_map(TWO_DOORS.with_box(5, 1.1, 5.1, 1.3).free)
+    assert planner.plan(*ENDS).points[:, 1].max() > 6
+    planner.set_obstacle("pallet", Disc((5.05, 6.5), 0.3))
+    assert "on known ground: an obstacle (pallet)" in str(refusal_of(planner, kind=errors.NoRoom))
+
+
 def test_a_rule_of_direction_says_where_it_shuts_the_way():
     planner = tracked([(0, 0), (12, 0)], *[[(9, 0), (6, 0)]] * 20, one_way=True)
     refusal = refusal_of(planner, (0, 0), (12, 0), kind=errors.Forbidden)

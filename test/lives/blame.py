@@ -39,7 +39,8 @@ def names_what_is_there(life, answer):
 def spares_the_map_on_a_driven_way(life, answer):
     """The map is true, so whatever has shut a way that was driven with true poses, it has not."""
     is_exact = not life.robot.pose_error and life.min_clearance <= life.body.radius
-    if answer.request.is_driven_way and is_exact and answer.refusal:
+    is_shut = answer.refusal and not isinstance(answer.refusal, Forbidden)  # not just its way back
+    if answer.request.is_driven_way and is_exact and is_shut:
         claims = list(CLAIMS[0].finditer(str(answer.refusal)))
         if claims and all(claim["what"] == MAP for claim in claims):
             place = np.array([float(claims[0]["x"]), float(claims[0]["y"])])

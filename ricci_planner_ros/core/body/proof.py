@@ -1,5 +1,7 @@
 """The proof that a body stays on known ground all along a path of poses."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.spatial import cKDTree
 
@@ -14,6 +16,7 @@ MEASURED = 0.25  # of gap beyond what is needed
 ROAMING = 3.0  # that a path may move before the rim is gathered again
 STILL = 0.0005  # a shorter move is none
 
+AT_ONCE = 200  # poses that are measured between two polls; it bounds scratch memory too
 LONGEST_TURN = 0.1  # rad between two poses of a finished path
 
 
@@ -29,8 +32,9 @@ class BodyCertificate:
         settings: Settings,
         standing: Poses | None = None,
         overhang: float = 0.0,
+        poll: Callable[[], None] = lambda: None,
     ) -> None:
-        self._overhang = overhang
+        self._overhang, self.poll = overhang, poll
         self.ground, self._settings, self._shape = ground, settings, settings.shape
         self._radius, self._standing = settings.robot_radius, standing
         self._needed = settings.required_clearance - self._radius  # m of gap
@@ -55,7 +59,11 @@ class BodyCertificate:
 
     def at(self, poses: Poses) -> np.ndarray:
         """Each pose's clearance: the robot's radius, and the least gap round the body."""
-        gaps = self.rim_near(poses.places).gaps(self._shape, poses, self._most)
+        rim, gaps = self.rim_near(poses.places), np.empty(len(poses))
+        for first in range(0, len(poses), AT_ONCE):
+            self.poll()
+            part = slice(first, first + AT_ONCE)
+            gaps[part] = rim.gaps(self._shape, poses[part], self._most)
         return np.where(self._is_on_ground(poses), self._radius + gaps, 0).clip(0)
 
     def along(self, path: Poses) -> np.ndarray:
@@ -63,7 +71,13 @@ class BodyCertificate:
         moves = path.displacements(self._shape.circumscribed)
         pieces = (moves / (LONGEST_MOVE * self._radius)).astype(int) + 1
         dense = path.divided(pieces)
-        gaps = self.rim_near(dense.places).swept_gaps(self._shape, dense, self._needed, self._most)
+        rim, gaps = self.rim_near(dense.places), np.empty(len(dense) - 1)
+        for first in range(0, len(gaps), AT_ONCE):
+            self.poll()
+            part = dense[first : first + AT_ONCE + 1]
+            gaps[first : first + AT_ONCE] = rim.swept_gaps(
+                self._shape, part, self._needed, self._most
+            )
         # With no rim in the body, all of it is on the ground if its origin is.
         on_ground = self._is_on_ground(path)
         least = np.minimum.reduceat(gaps, pieces.cumsum() - pieces)

@@ -14,9 +14,9 @@ from .search_types import Effort, Region
 QUICK_WIDTH = 4.0  # either side of the disc's route
 THOROUGH_WIDTH = 8.0
 TIGHT = 1.5  # The disc has less clearance than this on a tight stretch.
-WIDEST = 60.0  # round a place of trouble
 
 TURNING_SPACE = 2.2  # turning radii more round each end
+MOST_COARSE = 6000  # cells of a corridor, which sets the length of a section
 MOST_FINE = 9000  # cells, times gears, that a thorough search adds to the quick one's
 HELD_PER_CELL = 3.0  # poses whose edges, which join each to all nearby, cost as much as a cell
 
@@ -38,9 +38,9 @@ def region_for(
     tiles, radius = fine.tiles, settings.robot_radius
     turning = TURNING_SPACE * settings.minimum_turning_radius
     narrow, wide = QUICK_WIDTH * radius, THOROUGH_WIDTH * radius
-    ends = tiles.near(trouble, narrow + turning)
-    coarse = fine.within(distinct(tiles.near(guide, narrow), ends))
-    coarse = coarse[is_even(coarse)]
+    coarse = _coarse_cells(
+        fine, distinct(tiles.near(guide, narrow), tiles.near(trouble, narrow + turning))
+    )
     to_guide, nearest = _distances(tiles, coarse, guide, narrow)
     may_turn = _distances(tiles, coarse, trouble, narrow + turning)[0] < np.inf
     kept = may_turn | (to_guide < np.inf)
@@ -49,9 +49,12 @@ def region_for(
     if not effort.is_thorough:
         return Region(coarse, np.zeros(len(coarse), bool), onwards, avoided)
 
-    around = WIDEST * radius if effort.is_last_resort or effort.as_taught else wide + turning
+    budget, further = MOST_FINE / (2 if settings.allow_reversing else 1), coarse[:0]
+    around, slots = wide + turning, tiles.near(trouble, wide + turning)
+    if effort.is_last_resort or effort.as_taught:
+        around, slots = np.inf, _tiles_nearest(fine, trouble, 4 * budget)
     tight = guide[fine.nodes.clearance.flat[tiles.index_of(guide)] < TIGHT * radius]
-    cells = fine.within(distinct(tiles.near(tight, wide), tiles.near(trouble, around)))
+    cells = fine.within(distinct(slots, tiles.near(guide if effort.as_taught else tight, wide)))
     held = swept.count_in(cells)
     if effort.as_taught:
         cells, held, coarse, onwards = cells[held > 0], held[held > 0], coarse[:0], onwards[:0]
@@ -59,13 +62,8 @@ def region_for(
     rank = np.minimum(
         to_trouble / (wide + turning), _distances(tiles, cells, tight, wide)[0] / narrow
     )
-    budget, further = MOST_FINE / (2 if settings.allow_reversing else 1), cells[:0]
-    if effort.is_last_resort and np.count_nonzero(rank < np.inf) > budget:
-        budget /= 2  # The other half goes four times as far on the coarse lattice.
-        is_coarse = is_even(cells)
-        further = _nearest(
-            cells[is_coarse], to_trouble[is_coarse], np.ones(is_coarse.sum()), budget
-        )
+    if effort.is_last_resort and len(cells) > budget:
+        further, budget = _coarse_cells(fine, slots), budget / 2
     chosen = _nearest(cells, rank, 1 + (held / HELD_PER_CELL) ** 2, budget)
     added = distinct(chosen, further)
     kept = ~np.isin(coarse, added)
@@ -73,6 +71,27 @@ def region_for(
     return Region(
         cells, np.isin(cells, chosen), np.append(np.zeros(len(added)), onwards[kept]), avoided
     )
+
+
+def corridor_sizes(fine: FineGraph, guide: np.ndarray, radius: float) -> np.ndarray:
+    """How many cells of the coarse corridor lie nearest to each point of a guide."""
+    width = QUICK_WIDTH * radius
+    cells = _coarse_cells(fine, fine.tiles.near(guide, width))
+    return np.bincount(_distances(fine.tiles, cells, guide, width)[1], minlength=len(guide) + 1)[
+        :-1
+    ]
+
+
+def _coarse_cells(fine: FineGraph, slots: np.ndarray) -> np.ndarray:
+    cells = fine.within(slots)
+    return cells[is_even(cells)]
+
+
+def _tiles_nearest(fine: FineGraph, places: np.ndarray, nodes: float) -> np.ndarray:
+    """As many as hold so many nodes."""
+    slots = fine.tiles.slots
+    away = tree_of(places).query(to_xy(fine.tiles.centres(slots)))[0]
+    return _nearest(slots, away, np.count_nonzero(fine.cost_per_metre.data[slots], axis=1), nodes)
 
 
 def _distances(

@@ -1,11 +1,10 @@
 """The rules that bind every kind of body, and the verdict on a path."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import ragged
 from ..errors import ProofFailed
 from ..geometry import arc_lengths, format_point, to_xy
 from ..metric.metric import OPEN
@@ -17,6 +16,8 @@ from ..world_model import WorldModel
 # In robot radii:
 GUESS_CLEARANCE = 0.75  # that even an unproven path keeps from obstacles
 NUDGE = 0.25  # No rule of direction binds a path this short: it is not worth a lap of the site.
+
+UNPROVEN = "proves too little clearance"  # What is to blame is found out only for a refusal.
 
 
 class Judge(ABC):
@@ -39,6 +40,10 @@ class Judge(ABC):
     def obstacle_clearances(self, path: Poses) -> np.ndarray:
         """The same from solids alone, for short steps. It is exact up to a robot radius."""
 
+    def strict(self) -> "Judge":
+        """The same judge, but not relaxed."""
+        return self
+
     def undrivable(self, path: Poses) -> dict[str, np.ndarray]:
         """The steps that the wheels cannot make, under what a refusal says of them."""
         return {}
@@ -51,7 +56,7 @@ class Judge(ABC):
         steps = path if len(path) > 1 else path[[0, 0]]
         clearance = self.clearances(steps)
         unproven = ~(clearance >= self.required - slack)
-        breaches = {"": unproven}  # What is to blame for that is found out only if it is asked.
+        breaches = {UNPROVEN: unproven}
         starts, moves = steps.places[:-1], steps.places[1:] - steps.places[:-1]
         proven_moves = np.where(unproven, 0, moves)  # The others have failed, and may be very long.
         closing = self.model.metric.closing(starts, proven_moves)
@@ -71,9 +76,11 @@ class Judge(ABC):
     ) -> np.ndarray:
         """For a search: which separate steps, of known clearance, `check` will pass."""
         allowed = clearance >= self.required
-        allowed[allowed] = (
-            self.model.metric.closing(starts[allowed], steps[allowed], margin) == OPEN
-        )
+        starts, steps = starts[allowed], steps[allowed]
+        is_open = self.model.metric.closing(starts, steps, margin) == OPEN
+        for closed in self._closed_now(starts, steps).values():
+            is_open &= ~closed
+        allowed[allowed] = is_open
         return allowed
 
     def unobstructed(self, path: Poses) -> np.ndarray:
@@ -83,14 +90,8 @@ class Judge(ABC):
         return clear & ~np.logical_or.reduce([np.zeros_like(clear), *closed.values()])
 
     def _closed_now(self, starts: np.ndarray, steps: np.ndarray) -> dict[str, np.ndarray]:
-        """Ask the user's layers themselves: the tiles hold only what they said earlier."""
-        closed = {}
-        for layer in self.model.user_layers.values():
-            pieces = np.ceil(np.abs(steps) / layer.resolution).clip(1).astype(int)
-            step, piece = ragged(pieces + 1)
-            factors = layer.read(starts[step] + steps[step] * (piece / pieces[step]))
-            closed[layer.breach] = np.bincount(step, np.isinf(factors)) > 0
-        return closed
+        layers = self.model.user_layers.values()
+        return {layer.breach: layer.closes_now(starts, steps) for layer in layers}
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,18 +101,21 @@ class Verdict:
     judge: Judge
     path: Poses
     clearance: np.ndarray  # m proved through each step
-    breaches: dict[str, np.ndarray]  # for each rule, the steps that break it
+    breaches: dict[str, np.ndarray]  # the steps that break each rule, under what a refusal says
 
     @property
     def allowed(self) -> np.ndarray:
         return ~np.logical_or.reduce(list(self.breaches.values()))
+
+    def with_breach(self, breach: str, steps: np.ndarray) -> "Verdict":
+        return replace(self, breaches=self.breaches | {breach: steps})
 
     def worst(self) -> tuple[complex, str]:
         """Of a path that is not allowed: where it fails, and what it does there."""
         breach, steps = next(item for item in self.breaches.items() if item[1].any())
         step = int(np.where(steps, self.clearance, np.inf).argmin())
         place = complex(self.path.places[step])
-        if breach:
+        if breach != UNPROVEN:
             return place, f"{breach} at {format_point(place)}"
         judge, ends = self.judge, self.path[[step, min(step + 1, len(self.path) - 1)]]
         margins, culprit = judge.model.margins, None
@@ -129,8 +133,7 @@ class Verdict:
             raise ProofFailed(f"the path failed its last check: it {self.worst()[1]}")
         judge, places, clearance = self.judge, self.path.places, float(self.clearance.min())
         if judge.is_relaxed:
-            strict = type(judge)(judge.model, judge.settings, judge.standing)
-            clearance = float(strict.check(self.path).clearance.min())
+            clearance = float(judge.strict().check(self.path).clearance.min())
         length, randers = float(arc_lengths(places)[-1]), judge.model.randers
         potential, residual = randers.cost(places) if randers else (0.0, length)
         yaws = None if np.isnan(self.path.yaws[0]) else wrapped(self.path.yaws)

@@ -1,6 +1,7 @@
 """The judge of a body whose heading matters."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -24,14 +25,22 @@ class BodyJudge(Judge):
     """
 
     def __init__(
-        self, model: WorldModel, settings: Settings, standing: Stop | None, relaxed: bool = False
+        self,
+        model: WorldModel,
+        settings: Settings,
+        standing: Stop | None,
+        relaxed: bool = False,
+        poll: Callable[[], None] = lambda: None,
     ) -> None:
         assert model.body is not None
         super().__init__(model, settings, standing)
         self.is_relaxed = relaxed and settings.min_clearance is None
         pose = standing.pose if standing and not math.isnan(standing.yaw) else None
         overhang = OVERHANG * self.radius if self.is_relaxed else 0.0
-        self.certificate = BodyCertificate(model.body[0], settings, pose, overhang)
+        self.certificate = BodyCertificate(model.body.ground, settings, pose, overhang, poll)
+
+    def strict(self) -> Judge:
+        return BodyJudge(self.model, self.settings, self.standing, poll=self.certificate.poll)
 
     def clearances(self, path: Poses) -> np.ndarray:
         return self.certificate.along(path)

@@ -6,11 +6,12 @@ import numpy as np
 
 from ..body.search_types import End
 from ..errors import GoalBlocked, GoalUnknown, NoRoom, PlanningError, StartBlocked, StartUnknown
-from ..geometry import format_point, pair
+from ..geometry import arc_lengths, format_point, pair
 from .body_seeds import BESIDE, DeadEnd
+from .diagnosis import MOST_NAMED
 from .request import Request
+from .shut_ways import on_known_ground
 
-MOST_BLAMED = 4  # at one place
 BLAMED_WITHIN = 0.25  # robot radii beyond the gap that the body needs
 
 
@@ -23,15 +24,22 @@ def body_refusal(
     failure: tuple[complex, str] | None,
 ) -> PlanningError:
     """`fit` says whether the body fits at each end, and `failure` what ailed the last seed."""
-    radius, reached = request.settings.robot_radius, dead_ends[0].reached
-    if not fit[0] and not reached[int(2 * BESIDE) + 2 :].any():
-        return _misfit(request, start, is_start=True)
-    if not fit[1] and reached[-round(2 * (goal.reach / radius + BESIDE)) - 1 :].any():
-        return _misfit(request, goal, is_start=False)
+    route, reached, _ = dead_ends[0]
+    beside = BESIDE * request.settings.robot_radius
+    along = arc_lengths(route)
+    # The disc's route goes round obstacles, so the way that the body needs may be shut elsewhere.
+    elsewhere = on_known_ground(request, start.place, goal.place)[:MOST_NAMED]
+    remarks = f"; on known ground: {', '.join(map(str, elsewhere))}" if elsewhere else ""
+    if not fit[0] and not reached[along > beside + request.model.tiles.pitch].any():
+        return _misfit(request, start, remarks, is_start=True)
+    if not fit[1] and reached[along >= along[-1] - goal.reach - beside].any():
+        return _misfit(request, goal, remarks, is_start=False)
     problems = dict(_problem(request, dead_end, failure) for dead_end in dead_ends)
     first, *others = problems
-    rest = f"on other ways, {' and '.join(others)}" if others else "there is no other way"
-    return NoRoom(f"{first}, and {rest}{_hints(request)}", *problems.values())
+    if others:
+        remarks = f"; on other ways, {', and '.join(others[: MOST_NAMED - 1])}{remarks}"
+    message = f"{first}, and the search found no other way{remarks}{_hints(request)}"
+    return NoRoom(message, *problems.values())
 
 
 def _problem(
@@ -58,11 +66,11 @@ def _beside(request: Request, place: complex) -> str:
     """All that stands near enough to hamper a turn there. A gap has two sides to blame."""
     settings = request.settings
     reach = settings.shape.circumscribed + settings.minimum_turning_radius + request.margins.horizon
-    culprits = request.model.solids.around(np.array([place]), reach)[:MOST_BLAMED]
+    culprits = request.model.solids.around(np.array([place]), reach)[:MOST_NAMED]
     return f" (beside {' and '.join(map(str, culprits))})" if culprits else ""
 
 
-def _misfit(request: Request, end: End, is_start: bool) -> PlanningError:
+def _misfit(request: Request, end: End, remarks: str, is_start: bool) -> PlanningError:
     solids, shape, margins = request.model.solids, request.settings.shape, request.margins
     name = f"the {'start' if is_start else 'goal'} {format_point(end.place)}"
     name = f"at {name}, heading {math.degrees(end.yaw):.0f}°, the body"
@@ -72,8 +80,8 @@ def _misfit(request: Request, end: End, is_start: bool) -> PlanningError:
     needed = max(margins.required - shape.inscribed, 0) + BLAMED_WITHIN * margins.body_radius
     if gaps.min(initial=math.inf) <= needed:
         culprit = solids.nearest(points[[gaps.argmin()]], margins.body_radius)
-        return blocked(f"{name} does not fit, for {culprit}")
-    return unknown(f"{name} does not fit on known ground{_hints(request)}")
+        return blocked(f"{name} does not fit, for {culprit}{remarks}")
+    return unknown(f"{name} does not fit on known ground{remarks}{_hints(request)}")
 
 
 def _hints(request: Request) -> str:

@@ -46,13 +46,13 @@ class BodyQuery:
     def __init__(self, request: Request, start: Stop, goal: Stop) -> None:
         assert request.model.body is not None
         self._request, self._settings, self._model = request, request.settings, request.model
-        self._spare, self._radius = request.model.body[1], request.settings.robot_radius
+        self._spare, self._radius = request.model.body.spare, request.settings.robot_radius
         # 1. The inscribed disc goes first. Where it cannot go, nor can the body.
         self._source, self._sink = connect_ends(request, start.place, goal.place)
         self._route = find_seed(request, self._source, self._sink)
         self._direct = float(arc_lengths(self._route)[-1])  # m
         self._judge, self._relaxed = (
-            BodyJudge(self._model, self._settings, request.judge.standing, relaxed)
+            BodyJudge(self._model, self._settings, request.judge.standing, relaxed, request.poll)
             for relaxed in (False, True)
         )
         self._start, self._goal = (
@@ -63,7 +63,8 @@ class BodyQuery:
         if self._fit[1]:  # Nothing on the far side of a wall may stand for it.
             self._goal = self._goal._replace(reach=min(self._goal.reach, self._radius))
         self._searches = BodySeeds(request, self._judge.certificate, self._start, self._goal)
-        self._failure: tuple[complex, str] | None = None  # the judge's word on the last seed
+        self._failure: tuple[complex, str] | None = None  # the judge's word on the last seed found
+        self._is_searching = False  # whether the seeds that need no search have all failed
 
     def plan(self, previous: Previous | None) -> tuple[Plan, Previous]:
         """A certified plan, or a `PlanningError`."""
@@ -97,13 +98,11 @@ class BodyQuery:
             longest = LOYALTY * self._direct + previous.excess + self._radius
             if rest := rest_of(previous.poses, self._start, longest, self._settings):
                 yield rest._replace(is_taught=previous.is_taught), True
-        if len(self._route) == 2 and (hop := straight_hop(self._start, self._goal, self._settings)):
+        is_straight = len(self._route) == 2
+        if is_straight and (hop := straight_hop(self._start, self._goal, self._settings)):
             yield hop, False
-        self._failure = None
-        for found in self._searches.along(self._route, self._source, self._sink):
-            yield found
-            assert self._failure is not None
-            self._searches.failures.append(self._failure[0])
+        self._is_searching = True
+        yield from self._searches.along(self._route, self._source, self._sink)
 
     def _arc_towards_goal(self) -> Verdict | None:
         """A car's way to within `tolerance` of a goal close by, if it has one."""
@@ -138,7 +137,7 @@ class BodyQuery:
             flow.rim_near = judge.certificate.rim_near
             flow.settle(request.poll)
             verdict = judge.check(judge.certificate.finished(flow.curve))
-            verdict.breaches["misses the start or the goal"] = self._missed(verdict, flow.pinned)
+            verdict = verdict.with_breach("misses an end", self._missed(verdict, flow.pinned))
             if verdict.allowed.all():
                 return verdict
             layers = self._model.metric.layers
@@ -156,7 +155,9 @@ class BodyQuery:
             at_end = np.abs(failing[:, None] - [end.place for end in ends]).min() < end_zone
             if may_loosen and at_end and repair:
                 flow.pinned = False
-        self._failure = verdict.worst()
+        if self._is_searching:
+            self._failure = verdict.worst()
+            self._searches.refused(self._failure[0])
         return None
 
     def _missed(self, verdict: Verdict, pinned: bool) -> np.ndarray:

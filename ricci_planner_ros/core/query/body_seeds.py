@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..body.proof import BodyCertificate
-from ..body.region import region_for
+from ..body.region import MOST_COARSE, corridor_sizes, region_for
 from ..body.search import PoseGraph
 from ..body.search_types import Effort, End, Seed
 from ..geometry import NO_POINTS, resample, to_xy, tree_of
@@ -26,10 +26,11 @@ EFFORTS = (
     Effort(is_thorough=True, least_spare=-0.15, bend=0.95),
 )
 FEW_CUSPS = 2  # With more, a finer lattice may well need fewer.
-OTHER_ROUTES = 3  # of the disc that are tried, each avoiding where the body stuck on those before
+MOST_SEARCHED = 90_000  # places, times gears, after which no other route of the disc is begun
+MOST_ROUTES = 12
 # In robot radii:
 GUIDE_SPACING = 2.0
-SECTION = 750.0  # of the disc's route that one search covers
+SECTION = 750.0  # of the disc's route that a search covers; more, if it is quick and the way narrow
 LOOKAHEAD = 50.0  # more that it searches, so that the next does not begin in a dead end
 BESIDE = 1.5  # from the disc's route, within which the body counts as having got there
 
@@ -48,7 +49,7 @@ class DeadEnd(NamedTuple):
 
 
 class BodySeeds:
-    """Add to `failures` the place where each seed that it gave could not be certified."""
+    """Tell it, with `refused`, of each seed that it gave which the judge would not certify."""
 
     def __init__(
         self, request: Request, certificate: BodyCertificate, start: End, goal: End
@@ -62,9 +63,10 @@ class BodySeeds:
         )
         self._ground, self._spare = request.model.body
         self._radius = request.settings.robot_radius
-        self.failures: list[complex] = []
+        self._failures: list[complex] = []
         self.dead_ends: list[DeadEnd] = []  # one for each route tried
         self._trouble: list[complex] = []  # where searches stopped
+        self._searched = 0  # places, times gears
         self._pocket = math.inf  # m within which the last search was shut in at one end
 
     def along(
@@ -73,10 +75,10 @@ class BodySeeds:
         """Seeds, each with whether its search was thorough. `route` is the disc's best."""
         settings, tried, avoided = self._request.settings, list[np.ndarray](), list[complex]()
         efforts = [one for one in EFFORTS if self._ground.swept.in_use or not one.as_taught]
-        for _ in range(OTHER_ROUTES + 1):
+        for _ in range(MOST_ROUTES):
             points = resample(route, self._radius / 2)
             self.dead_ends.append(DeadEnd(points, *np.ones((2, len(points)), bool)))
-            self._trouble, failed_before = [], len(self.failures)
+            self._trouble, failed_before = [], len(self._failures)
             for effort in efforts:
                 if (seed := self._search(route, effort)) is None:
                     turning = settings.minimum_turning_radius + settings.shape.circumscribed
@@ -88,15 +90,23 @@ class BodySeeds:
                 elif not any(np.array_equal(seed.poses.rows, rows) for rows in tried):
                     tried.append(seed.poses.rows)  # Searches that differ may still agree.
                     yield seed, True
-            avoided.append(self._place_to_avoid(self.failures[failed_before:]))
+            avoided.append(self._place_to_avoid(self._failures[failed_before:]))
+            if self._searched > MOST_SEARCHED:
+                return
             if (other := seed_avoiding(self._request, source, sink, avoided)) is None:
                 return
             route, efforts = other, [THOROUGH]
+
+    def refused(self, place: complex) -> None:
+        self._failures.append(place)
 
     def _search(self, route: np.ndarray, effort: Effort) -> Seed | None:
         """A long route is searched a section at a time, each from where the last has got to."""
         guide, start, parts = resample(route, GUIDE_SPACING * self._radius), self._start, []
         stride, ahead = round(SECTION / GUIDE_SPACING), round(LOOKAHEAD / GUIDE_SPACING)
+        if len(guide) > stride + ahead and not effort.is_thorough:
+            sizes = corridor_sizes(self._request.model.fine, guide, self._radius)
+            stride = max(stride, int(MOST_COARSE / max(np.percentile(sizes, 90), 1)))
         for first in range(0, max(len(guide) - ahead, 1), stride):
             section = guide[first : first + stride + ahead]
             is_last = first + len(section) == len(guide)
@@ -119,11 +129,12 @@ class BodySeeds:
     def _graph(self, effort: Effort, guide: np.ndarray, start: End, goal: End) -> PoseGraph:
         request, fine, settings = self._request, self._request.model.fine, self._request.settings
         request.poll()
-        known = np.array(self._trouble + self.failures if effort.is_thorough else [], complex)
+        known = np.array(self._trouble + self._failures if effort.is_thorough else [], complex)
         on_section = tree_of(guide).query(to_xy(known))[0] < LOOKAHEAD * self._radius
         trouble = np.append([start.place, goal.place], known[on_section])
-        avoided = np.array(self.failures) if effort.is_last_resort else NO_POINTS
+        avoided = np.array(self._failures) if effort.is_last_resort else NO_POINTS
         region = region_for(fine, self._ground.swept, settings, effort, guide, trouble, avoided)
+        self._searched += len(region.cells) * (2 if settings.allow_reversing else 1)
         return PoseGraph(
             fine, self._spare, self._certificate, settings, region, effort, request.poll
         )

@@ -22,7 +22,7 @@ from ..settings import Settings
 from ..world_model import WorldModel
 from .gaps import ComponentBorders
 from .request import Request
-from .shut_ways import Block, Way, culprit_on, shut_ways
+from .shut_ways import Block, Way, culprits_on, shut_ways
 
 MOST_NAMED = 6  # places in one message
 _UNKNOWN_HINT = "; allow_unknown can bridge the gap, without proof"
@@ -35,12 +35,13 @@ def off_ground(
     name = f"the {'start' if is_start else 'goal'} {format_point(point)}"
     unknown, blocked = (StartUnknown, StartBlocked) if is_start else (GoalUnknown, GoalBlocked)
     margins, asked = model.margins, np.array([point])
-    if culprit := culprit_on(model, asked, margins.required + margins.padding):
-        if not culprit.distance:
-            return blocked(f"{name} is inside {culprit.name}")
-        return blocked(
-            f"{name} is {culprit.distance:.2f} m from {culprit.name}, too close for the robot"
+    if culprits := culprits_on(model, asked, margins.required + margins.padding):
+        where = " and ".join(
+            f"{one.distance:.2f} m from {one.name}" if one.distance else f"inside {one.name}"
+            for one in culprits[:MOST_NAMED]
         )
+        too_close = ", too close for the robot" if culprits[0].distance else ""
+        return blocked(f"{name} is {where}{too_close}")
     cell = model.tiles.index_of(asked)
     closed = (one for one in model.metric.layers if not one.is_directed and one.may_close(cell)[0])
     if model.nodes.clearance.flat[cell] and (layer := next(closed, None)):
@@ -89,9 +90,9 @@ def no_route(
     line = np.array([near, far])
     # A wall that stands somewhere in a wide gap is not what keeps the two sides apart.
     if abs(far - near) < 2 * model.margins.horizon + model.tiles.size and (
-        culprit := culprit_on(model, line, model.margins.body_radius)
+        culprits := culprits_on(model, line, model.margins.body_radius)
     ):
-        return _obstructed([[Block(culprit, near, far)]])
+        return _obstructed([[Block(culprits, near, far)]])
     which = "the gap" if len(gaps) == 1 else f"the widest of {len(gaps)} gaps"
     return NoRoute(
         f"no known ground joins the start to the goal: {which} is {abs(far - near):.2f} m wide, "
@@ -112,7 +113,7 @@ def no_return(request: Request, start: complex, goal: complex, cells: np.ndarray
 
 def _obstructed(ways: list[Way]) -> Obstructed:
     first = ways[0][0]
-    names = [*dict.fromkeys(str(block.culprit) for way in ways for block in way)]
+    names = [*dict.fromkeys(str(one) for way in ways for block in way for one in block.culprits)]
     others = "every other is blocked too" if ways[1:] else "there is no other"
     message = (
         f"{names[0]} blocks the known way to the goal, and {others}; "

@@ -11,6 +11,7 @@ from ..geodesic.flow import Stage, anneal
 from ..geometry import as_complex, dot, subdivide, to_xy, tree_of, within_box
 from ..grid.tiles import NEIGHBOURS, as_points, batches
 from ..judge.base import GUESS_CLEARANCE
+from ..metric.user_layer import WIDENED
 from ..poses import Poses
 from ..roadmap.fine_graph import UNREACHED, backtrack, fixed_degree_graph
 from .request import Request
@@ -20,7 +21,6 @@ AT_ONCE = 20_000  # cells that are priced between two polls
 GAP_COST = 1000.0  # per metre of emptiness, if samples were a robot radius apart
 BLIND_COST = 1000.0  # per metre far from any sample
 WALL_COST = 50_000.0  # per metre in a valley, where the laser once struck, or beside an obstacle
-READINGS = 4  # of a user's cost layer along a cell, at most
 ANNEALING = (0.7, 0.5)  # bandwidths, in sample spacings
 FLOW_STEPS = 4  # at each
 FLOW_DURATION = 0.5  # see `Stage`
@@ -149,9 +149,7 @@ class GuessGrid:
             rate[has_node], points[has_node] = 1, model.nodes.at(cells[has_node])
         rate[model.density.may_close(cells)] += WALL_COST
         for layer in model.user_layers.values():
-            rate *= layer.highest(
-                points, self._pitch, max(layer.resolution, self._pitch / READINGS)
-            )
+            rate *= layer.highest(points, WIDENED * self._pitch)
         return rate
 
     def _gap(self, points: np.ndarray) -> np.ndarray:

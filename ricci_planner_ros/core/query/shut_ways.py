@@ -4,6 +4,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import maximum_filter
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import connected_components, dijkstra
 
@@ -17,13 +18,15 @@ from ..world_model import WorldModel
 from .request import Request
 
 DRIVEN = 0.5  # passes
+FLOOR_FROM = 0.9  # of the robot's radius, or of min_clearance if less, that a cell's disc must have
+NEAREST_TILES = 2000  # in which a body's refusal looks for obstacles
 SAME_PLACE = 5.0  # robot radii
 MOST_WAYS = 16  # that a refusal lists
 _BESIDE = Window(1, corners=False)
 
 
 class Block(NamedTuple):
-    culprit: Culprit
+    culprits: list[Culprit]  # nearest first
     near: complex  # where proven ground stops
     far: complex  # and begins again
 
@@ -36,48 +39,63 @@ def shut_ways(request: Request, components: np.ndarray, ours: int, theirs: int) 
 
     Pose error lays floor under every wall. So if only such floor leads on, just one way is given.
     """
-    likely, possible = _shut_cells(request)
+    likely, possible = _shut_cells(request, request.model.tiles.slots)
     ways = _Crossings(request, components, likely).ways(ours, theirs)
     return ways or _Crossings(request, components, possible).ways(ours, theirs)[:1]
 
 
-def culprit_on(model: WorldModel, line: np.ndarray, reach: float) -> Culprit | None:
-    """What stands on a polyline, or else nearest to it within `reach` metres."""
-    points = subdivide(line, model.tiles.pitch / 2)
+def culprits_on(model: WorldModel, line: np.ndarray, reach: float) -> list[Culprit]:
+    """All that stands on a polyline or within `reach` metres of it, nearest first."""
+    points, tiles = subdivide(line, model.tiles.pitch / 2), model.tiles
+    culprits = model.solids.around(points, reach)
     for layer in model.user_layers.values():
-        if len(closed := points[layer.may_close(model.tiles.index_of(points))]):
-            return Culprit(layer.name, complex(closed[len(closed) // 2]), 0.0)
-    return model.solids.nearest(points, reach)
+        i, j = tiles.cell_of(points)
+        if len(closed := points[np.isinf(layer.at_cells((i + 1j * j) * tiles.pitch))]):
+            culprits.append(Culprit(layer.name, complex(closed[len(closed) // 2]), 0.0))
+    return sorted(culprits, key=lambda culprit: culprit.distance)
 
 
-def _shut_cells(request: Request) -> tuple[np.ndarray, np.ndarray]:
+def on_known_ground(request: Request, start: complex, goal: complex) -> list[Culprit]:
+    """What stands where there surely was a way, on the ground nearest to two ends."""
+    model, tiles = request.model, request.model.tiles
+    centres = tiles.centres(tiles.slots)
+    slots = tiles.slots[
+        np.argsort(np.abs(centres - start) + np.abs(centres - goal))[:NEAREST_TILES]
+    ]
+    cells = _shut_cells(request, slots)[0]
+    points = tiles.point_of(cells)
+    culprits = model.solids.around(points, tiles.pitch) if len(cells) else []
+    for layer in model.user_layers.values():
+        if len(closed := points[layer.may_close(cells)]):
+            culprits.append(Culprit(layer.name, complex(closed[len(closed) // 2]), 0.0))
+    return culprits
+
+
+def _shut_cells(request: Request, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Cells of floor that a solid or a cost layer has left without a node: those that surely
     were a way, and all of them."""
     model, margins, tiles = request.model, request.margins, request.model.tiles
     known, radius = model.store.map, margins.body_radius
     reach = margins.required + margins.padding + tiles.pitch
     likely, possible = [np.empty(0, int)], [np.empty(0, int)]
-    for slots in batches(
-        tiles.slots[(model.fine.cost_per_metre.data[tiles.slots] == 0).any(axis=1)]
-    ):
+    for batch in batches(slots[(model.fine.cost_per_metre.data[slots] == 0).any(axis=1)]):
         request.poll()
         # Unordered samples miss a cell here and there, so a disc in the next one will do.
-        wide = model.discs.at(_BESIDE.cells(tiles, slots))[1] > min(margins.required, radius) * 0.9
-        has_disc = np.lib.stride_tricks.sliding_window_view(wide, (3, 3), (1, 2)).any(axis=(3, 4))
-        no_node = model.fine.cost_per_metre.data[slots] == 0
-        cells = cells_where(slots, no_node)
+        radii = maximum_filter(model.discs.at(_BESIDE.cells(tiles, batch))[1], (1, 3, 3))
+        has_disc = radii[(..., *_BESIDE.inner)] > FLOOR_FROM * min(margins.required, radius)
+        no_node = model.fine.cost_per_metre.data[batch] == 0
+        cells = cells_where(batch, no_node)
+        cells = cells[has_disc.reshape(no_node.shape)[no_node] | known.free(tiles.point_of(cells))]
         points = tiles.point_of(cells)
-        is_floor = has_disc.reshape(no_node.shape)[no_node] | known.free(points)
-        cells, points = cells[is_floor], points[is_floor]
-        is_shut = model.solids.distances(points, reach) < reach
+        to_solid = model.solids.distances(points, reach)
         for layer in model.user_layers.values():
-            is_shut |= layer.may_close(tiles.shifted(cells, ((0, 0), *NEIGHBOURS))).any(axis=1)
-        cells, points = cells[is_shut], points[is_shut]
-        to_remembered = tree_of(model.store.walls.near(points, radius)).query(to_xy(points))[0]
+            to_solid[layer.may_close(tiles.shifted(cells, ((0, 0), *NEIGHBOURS))).any(axis=1)] = 0
+        cells, points, to_solid = (column[to_solid < reach] for column in (cells, points, to_solid))
+        to_map = np.where(known.occupied(points), 0, known.distance(points, reach))
+        remembered = tree_of(model.store.walls.near(points, radius))
         is_sure = (model.density.passes.flat[cells] >= DRIVEN) | known.free(points)
-        is_sure |= to_remembered > radius
-        off_map_walls = np.isinf(known.distance(points, radius)) & ~known.occupied(points)
-        likely.append(cells[is_sure & off_map_walls])
+        is_sure |= remembered.query(to_xy(points), distance_upper_bound=radius)[0] == np.inf
+        likely.append(cells[is_sure & (to_map > np.maximum(to_solid, radius))])
         possible.append(cells)
     return distinct(*likely), distinct(*possible)
 
@@ -170,8 +188,10 @@ class _Crossings:
         model, margins = self._model, self._model.margins
         rows = backtrack(self._previous, int(here)) + backtrack(self._previous, int(there))[::-1]
         line = model.nodes.at(self._cells[rows])
-        culprit = culprit_on(model, line, margins.required + margins.padding + model.tiles.pitch)
-        return culprit and Block(culprit, complex(line[0]), complex(line[-1]))
+        reach = margins.required + margins.padding
+        found = culprits_on(model, line, reach + model.tiles.pitch)
+        culprits = found[:1] + [culprit for culprit in found[1:] if culprit.distance < reach / 2]
+        return Block(culprits, complex(line[0]), complex(line[-1])) if culprits else None
 
     def _merged(self, blocks: list[Block | None]) -> Way:
         """A few nodes beside an obstacle can make a component of their own."""
@@ -184,5 +204,6 @@ class _Crossings:
         return way
 
     def _is_same(self, one: Block, other: Block) -> bool:
-        apart = abs(one.culprit.point - other.culprit.point) / self._model.margins.body_radius
-        return one.culprit.name == other.culprit.name and apart < SAME_PLACE
+        apart = abs(one.culprits[0].point - other.culprits[0].point)
+        names = [{culprit.name for culprit in block.culprits} for block in (one, other)]
+        return names[1] <= names[0] and apart < SAME_PLACE * self._model.margins.body_radius

@@ -27,11 +27,12 @@ from ..geometry import (
 from ..plan import Plan
 from ..poses import Poses, Stop, along_path
 from .body_pipeline import plan_for_body
+from .diagnosis import MOST_NAMED
 from .endpoints import connect_goal, connect_start
 from .guess_grid import GuessGrid
 from .pipeline import plan_path
 from .request import Request
-from .shut_ways import culprit_on
+from .shut_ways import culprits_on
 from .smoothing import with_corners
 
 MAX_SPAN = 10_000  # robot radii; a goal further off than this is a mistake, not a gap
@@ -140,6 +141,6 @@ def _enclosed(request: Request, start: complex, goal: complex, refusal: Planning
     if isinstance(refusal, Obstructed):
         return Obstructed(f"{message}: {refusal}", *refusal.gaps)
     line = np.array([start, goal])
-    if culprit := culprit_on(request.model, line, request.judge.radius):
-        message += f"; {culprit} is on the straight one"
+    if culprits := culprits_on(request.model, line, request.judge.radius):
+        message += f"; on the straight one: {', '.join(map(str, culprits[:MOST_NAMED]))}"
     return Obstructed(message)
