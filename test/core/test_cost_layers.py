@@ -79,6 +79,20 @@ def test_no_unproven_path_slips_between_the_cells_of_a_diagonal_line():
         assert len(planner.invalid_points(path, need_proof=False)) == 2
 
 
+def test_no_node_that_has_moved_onto_closed_ground_stands_for_an_end():
+    planner, rng = (
+        tracked([(0, 0.04), (6, 0.06)], [(3.04, -3), (3.06, 3)]),
+        np.random.default_rng(0),
+    )
+    planner.add_map(worlds.floor(6, 0.68).free)
+    for corner in rng.uniform((1, -0.1), (5, 0.6), (40, 2)):
+        planner.set_cost_layer("spot", CostGrid([[math.inf]], 0.02, corner))
+        planner.refresh()
+        model = planner.model
+        nodes = model.nodes.at(model.fine.within(model.tiles.slots))
+        assert (model.metric.closing(nodes, 0 * nodes) == -1).all()
+
+
 def test_a_layer_is_read_only_within_its_extent():
     class Small(Puddle):
         extent, resolution = (4, 6, 1, 3), 0.01

@@ -21,6 +21,7 @@ CLAIMS = [
     re.compile(rf"{WHAT} at {PLACE}"),
     re.compile(rf"{PLACE} is (?:inside|(?P<away>[\d.]+) m from) {WHAT}"),
 ]
+FITTED = 0.5  # robot radii by which fitting a scan to the map may move its strikes from true poses
 SLACK = 0.3  # robot radii: obstacles are kept in cells of r/4, and messages round to 1 cm
 
 
@@ -88,4 +89,5 @@ def _distance_to_struck(life, place):
         to_points(life.misplaced_strikes, place),
         *(to_polygon(thing.corners, place) for thing in things),
     ]
-    return float(np.min(distances)) - life.misplacement(place)
+    fitted = FITTED * life.body.radius if life.robot.map else 0.0
+    return float(np.min(distances)) - life.misplacement(place) - fitted

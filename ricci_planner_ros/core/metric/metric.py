@@ -97,7 +97,7 @@ class FloorMetric:
         # A step meets no cell this many from its middle's, or half a cell more in a directed layer.
         beyond = lengths * (0.5 / self.tiles.pitch) + 1
         for number, layer in reversed(list(enumerate(self.layers))):
-            if layer not in self._nearness:
+            if layer not in self._nearness or (layer.by_heading and not lengths.any()):
                 continue
             apart = _NEAR.border + 1 - self._nearness[layer].flat[middles]
             if len(

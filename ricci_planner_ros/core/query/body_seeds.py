@@ -26,7 +26,7 @@ EFFORTS = (
     Effort(is_thorough=True, least_spare=-0.15, bend=0.95),
 )
 FEW_CUSPS = 2  # With more, a finer lattice may well need fewer.
-MOST_SEARCHED = 90_000  # places, times gears, after which no other route of the disc is begun
+MOST_SEARCHED = 70_000  # places, times gears, after which no other route of the disc is begun
 MOST_ROUTES = 12
 # In robot radii:
 GUIDE_SPACING = 2.0

@@ -110,7 +110,13 @@ class FineGraph:
 
     def _update_costs(self, slots: np.ndarray) -> np.ndarray:
         index = self.nodes.within(slots)
-        rates = self.metric.place_rates(self.nodes.at(index), index)
+        places = self.nodes.at(index)
+        rates = self.metric.place_rates(places, index)
+        # A node may have moved out of its own cell, and into a closed one.
+        near = np.flatnonzero(self.metric.is_near_closure(index))
+        rates[near[self.metric.closing(places[near], np.zeros(len(near), complex)) != OPEN]] = (
+            np.inf
+        )
         least = np.min(rates[:, None] * self.metric.heading_factors(index[:, None], _WAYS), axis=1)
         costs = np.where(least < np.inf, rates.clip(max=HIGHEST_COST), 0)
         return self._write(self.cost_per_metre, slots, costs)
