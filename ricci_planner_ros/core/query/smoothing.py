@@ -16,7 +16,7 @@ from .request import Request
 
 VERTEX_SPACING = 0.75  # robot radii
 NEARBY = 9  # segments of the seed whose least clearance a moved segment must match
-COSTLIER = 1.5  # times the highest sharp factor on those segments, that it may have
+COSTLIER = 1.15  # times the highest sharp factor on those segments, that it may have
 STIFFNESS = 3.0
 OPEN_LEEWAY = 0.7  # robot radii
 # Steps, duration and caution for each of BANDWIDTHS; see `Stage`. A wide field is smooth, so it
