@@ -7,6 +7,8 @@ from .errors import InputError
 from .margins import Margins
 from .schema import setting
 
+USUAL_CLEARANCE = 0.95  # robot radii; just under what one pass proves
+
 
 @dataclass(frozen=True)
 class Settings(BodySettings):
@@ -86,7 +88,11 @@ class Settings(BodySettings):
 
     @property
     def required_clearance(self) -> float:
-        return 0.95 * self.robot_radius if self.min_clearance is None else self.min_clearance
+        return (
+            USUAL_CLEARANCE * self.robot_radius
+            if self.min_clearance is None
+            else self.min_clearance
+        )
 
     @property
     def margins(self) -> Margins:

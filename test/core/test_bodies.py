@@ -202,6 +202,13 @@ def test_a_taught_shunt_is_kept_where_no_curve_can_do_without_it(seed, first, la
     assert sharpest_bend(plan.poses()) <= 1 / TURNING_RADIUS
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_asking_for_less_clearance_loses_no_taught_route(seed):
+    poses = lap(0.0, np.random.default_rng(seed))
+    plan = taught(poses, min_clearance=0.12).plan(poses[0], poses[len(poses) // 2])
+    assert plan.clearance >= 0.12 and distance_to(poses[:, :2], plan.points).max() < 0.2
+
+
 def test_a_taught_strip_proves_no_turn_that_was_not_made():
     poses = driven((0, 0, 0), [(4, 0)])
     with pytest.raises(PlanningError):

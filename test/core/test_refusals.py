@@ -88,6 +88,15 @@ def test_a_blocked_end_names_the_obstacle(goal, says):
         planner.plan((0, 0), goal)
 
 
+def test_a_goal_that_could_have_been_approached_names_what_took_the_approach():
+    planner = tracked([(0, 0), (3, 0)], tolerance=0.5)
+    planner.set_obstacle("pit", Disc((3.3, 0), 0.1))
+    assert planner.plan((0, 0), (3.3, 0)).certified
+    planner.set_obstacle("cart", Disc((2.8, 0), 0.1))
+    message = str(refusal_of(planner, (0, 0), (3.3, 0), kind=errors.GoalBlocked))
+    assert "inside an obstacle (pit); nearby: an obstacle (cart) at (2.90" in message
+
+
 def test_a_body_is_told_which_obstacle_leaves_it_too_little_space():
     planner = Planner(footprint=[(-0.2, -0.4), (0.6, -0.4), (0.6, 0.4), (-0.2, 0.4)])
     planner.add_map(worlds.floor(10, 1.4).free)

@@ -62,6 +62,14 @@ def scans_misjudged(life, failure):
     return is_short and _lacks_ground(failure)
 
 
+def fit_misled(life, failure):
+    """Scans of a thing that the map lacks were fitted to it, and the track jumped there."""
+    struck = [thing for thing in (*life.things, *life.history.gone) if thing.was_struck]
+    reach = SCAN_RANGE * life.body.radius
+    in_view = any(to_polygon(thing.corners, failure.place)[0] < reach for thing in struck)
+    return bool(life.robot.map and _lasers(life)) and in_view and _lacks_ground(failure)
+
+
 def wall_on_the_way(life, failure):
     """The planner knows of walls, and the way passes nearer to one than the poses were off."""
     if not (life.robot.pose_error and (life.robot.map or life.robot.sensors)):
@@ -113,6 +121,7 @@ EXPECTED = [
     ("pose error bends a footprint's track", REFUSALS, track_bent),
     ("a correction loses ground", REFUSALS, way_corrected),
     ("sparse scans discredit true poses", REFUSALS, scans_misjudged),
+    ("a fit to the map breaks the track", REFUSALS, fit_misled),
 ]
 
 

@@ -13,7 +13,7 @@ from ..arrays import best_per_group
 from ..geometry import as_complex, dot, to_xy, tree_of
 from ..metric.metric import FINEST, FloorMetric
 from ..poses import Poses, wrapped
-from ..settings import Settings
+from ..settings import USUAL_CLEARANCE, Settings
 from .banded import Terms, solve
 from .motions import TURNING
 from .rim import Rim
@@ -68,7 +68,8 @@ class BodyFlow:
         self._shape, self._radius = settings.shape, settings.robot_radius
         self._turning = settings.minimum_turning_radius / self._radius
         self._reach = self._shape.circumscribed / self._radius
-        self._needed = settings.required_clearance / self._radius - 1
+        # With less, the rim would lie deep in the body, where the outline's probes misjudge it.
+        self._needed = max(settings.required_clearance / self._radius, USUAL_CLEARANCE) - 1
         loop = self._shape.outline(PROBE_SPACING * self._radius)[:-1]
         self._probes = loop[:: 4 if self._shape.rounding else 1]
         self.curve, self._gears = self._knots(seed)

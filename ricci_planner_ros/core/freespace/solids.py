@@ -9,6 +9,7 @@ from ..memory.known_map import KnownMap
 from ..memory.walls import Walls
 from ..obstacles.obstacle_set import ObstacleSet
 
+MAP_WALL = "a wall of the map"
 SAME_THING = 0.25  # robot radii between the points by which two layers show one obstacle
 
 
@@ -59,7 +60,7 @@ class Solids:
         obstacles, tree = self._obstacles, tree_of(places)
         unfilled = np.zeros(len(places), bool)
         layers = [
-            ("a wall of the map", self._map.near(places, most), self._map.occupied(places)),
+            (MAP_WALL, self._map.near(places, most), self._map.occupied(places)),
             *(
                 (f"an obstacle ({name})", outline, obstacles.inside(name, places))
                 for name, outline in obstacles.outlines_near(places, most).items()

@@ -8,7 +8,7 @@ from ..body.search_types import End
 from ..errors import GoalBlocked, GoalUnknown, NoRoom, PlanningError, StartBlocked, StartUnknown
 from ..geometry import arc_lengths, format_point, pair
 from .body_seeds import BESIDE, DeadEnd
-from .diagnosis import MOST_NAMED
+from .diagnosis import MOST_NAMED, listed
 from .request import Request
 from .shut_ways import on_known_ground
 
@@ -28,8 +28,7 @@ def body_refusal(
     beside = BESIDE * request.settings.robot_radius
     along = arc_lengths(route)
     # The disc's route goes round obstacles, so the way that the body needs may be shut elsewhere.
-    elsewhere = on_known_ground(request, start.place, goal.place)[:MOST_NAMED]
-    remarks = f"; on known ground: {', '.join(map(str, elsewhere))}" if elsewhere else ""
+    remarks = listed("on known ground", on_known_ground(request, start.place, goal.place))
     if not fit[0] and not reached[along > beside + request.model.tiles.pitch].any():
         return _misfit(request, start, remarks, is_start=True)
     if not fit[1] and reached[along >= along[-1] - goal.reach - beside].any():

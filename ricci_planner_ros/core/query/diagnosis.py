@@ -14,6 +14,7 @@ from ..errors import (
     StartBlocked,
     StartUnknown,
 )
+from ..freespace.solids import MAP_WALL, Culprit
 from ..geometry import format_point, pair
 from ..metric.cost_layer import SEARCH_MARGIN
 from ..metric.metric import OPEN
@@ -22,7 +23,7 @@ from ..settings import Settings
 from ..world_model import WorldModel
 from .gaps import ComponentBorders
 from .request import Request
-from .shut_ways import Block, Way, culprits_on, shut_ways
+from .shut_ways import Block, Way, culprits_on, on_known_ground, shut_ways
 
 MOST_NAMED = 6  # places in one message
 _UNKNOWN_HINT = "; allow_unknown can bridge the gap, without proof"
@@ -35,13 +36,17 @@ def off_ground(
     name = f"the {'start' if is_start else 'goal'} {format_point(point)}"
     unknown, blocked = (StartUnknown, StartBlocked) if is_start else (GoalUnknown, GoalBlocked)
     margins, asked = model.margins, np.array([point])
-    if culprits := culprits_on(model, asked, margins.required + margins.padding):
+    # What stands a little further off may have taken the nodes that could stand for it.
+    too_near = margins.required + margins.padding
+    around = culprits_on(model, asked, too_near + reach + model.tiles.pitch)
+    nearby = listed("nearby", [one for one in around if one.distance > too_near])
+    if culprits := [one for one in around if one.distance <= too_near]:
         where = " and ".join(
             f"{one.distance:.2f} m from {one.name}" if one.distance else f"inside {one.name}"
             for one in culprits[:MOST_NAMED]
         )
         too_close = ", too close for the robot" if culprits[0].distance else ""
-        return blocked(f"{name} is {where}{too_close}")
+        return blocked(f"{name} is {where}{too_close}{nearby}")
     cell = model.tiles.index_of(asked)
     closed = (one for one in model.metric.layers if not one.is_directed and one.may_close(cell)[0])
     if model.nodes.clearance.flat[cell] and (layer := next(closed, None)):
@@ -62,7 +67,8 @@ def off_ground(
     enough = f" with min_clearance ({margins.required:.2f} m)" if is_known else ""
     return unknown(
         f"{name} is {abs(nearest - point):.2f} m from known ground{enough} at "
-        f"{format_point(nearest)}, more than {limit} ({reach:.2f} m){_hint(settings)}",
+        f"{format_point(nearest)}, more than {limit} ({reach:.2f} m)"
+        f"{nearby if is_known else ''}{_hint(settings)}",
         gap=(pair(point), pair(nearest)),
     )
 
@@ -81,9 +87,8 @@ def no_route(
     sizes = np.bincount(components)
     ours, theirs = (int(labels[sizes[labels].argmax()]) for labels in (here, there))
     if ways := shut_ways(request, components, ours, theirs):
-        return _obstructed(
-            sorted(ways, key=lambda way: abs(way[0].near - start) + abs(way[-1].far - goal))
-        )
+        ways.sort(key=lambda way: abs(way[0].near - start) + abs(way[-1].far - goal))
+        return _obstructed(request, ways, start, goal)
     request.poll()
     gaps = ComponentBorders(model, components).gaps(ours, theirs)
     near, far = max(gaps, key=lambda ends: abs(ends[1] - ends[0]))
@@ -92,7 +97,7 @@ def no_route(
     if abs(far - near) < 2 * model.margins.horizon + model.tiles.size and (
         culprits := culprits_on(model, line, model.margins.body_radius)
     ):
-        return _obstructed([[Block(culprits, near, far)]])
+        return _obstructed(request, [[Block(culprits, near, far)]], start, goal)
     which = "the gap" if len(gaps) == 1 else f"the widest of {len(gaps)} gaps"
     return NoRoute(
         f"no known ground joins the start to the goal: {which} is {abs(far - near):.2f} m wide, "
@@ -111,7 +116,12 @@ def no_return(request: Request, start: complex, goal: complex, cells: np.ndarray
     )
 
 
-def _obstructed(ways: list[Way]) -> Obstructed:
+def listed(heading: str, culprits: list[Culprit]) -> str:
+    """A remark for the end of a message, or nothing."""
+    return f"; {heading}: {', '.join(map(str, culprits[:MOST_NAMED]))}" if culprits else ""
+
+
+def _obstructed(request: Request, ways: list[Way], start: complex, goal: complex) -> Obstructed:
     first = ways[0][0]
     names = [*dict.fromkeys(str(one) for way in ways for block in way for one in block.culprits)]
     others = "every other is blocked too" if ways[1:] else "there is no other"
@@ -123,6 +133,10 @@ def _obstructed(ways: list[Way]) -> Obstructed:
         message += f"; also in the way: {', '.join(names[1:MOST_NAMED])}"
     if names[MOST_NAMED:]:
         message += f" and {len(names) - MOST_NAMED} more"
+    if (
+        first.culprits[0].name == MAP_WALL
+    ):  # It was always there, so something else may be to blame.
+        message += listed("on known ground", on_known_ground(request, start, goal))
     return Obstructed(message, *((pair(way[0].near), pair(way[0].far)) for way in ways))
 
 

@@ -27,7 +27,7 @@ from ..geometry import (
 from ..plan import Plan
 from ..poses import Poses, Stop, along_path
 from .body_pipeline import plan_for_body
-from .diagnosis import MOST_NAMED
+from .diagnosis import listed
 from .endpoints import connect_goal, connect_start
 from .guess_grid import GuessGrid
 from .pipeline import plan_path
@@ -141,6 +141,5 @@ def _enclosed(request: Request, start: complex, goal: complex, refusal: Planning
     if isinstance(refusal, Obstructed):
         return Obstructed(f"{message}: {refusal}", *refusal.gaps)
     line = np.array([start, goal])
-    if culprits := culprits_on(request.model, line, request.judge.radius):
-        message += f"; on the straight one: {', '.join(map(str, culprits[:MOST_NAMED]))}"
-    return Obstructed(message)
+    culprits = culprits_on(request.model, line, request.judge.radius)
+    return Obstructed(message + listed("on the straight one", culprits))
