@@ -78,9 +78,11 @@ def wall_on_the_way(life, failure):
     return _is_blocked(failure) and gaps.min() <= life.misplacement(life.way.true[gaps.argmin()])
 
 
-def valley_on_the_way(life, failure):
-    """Pose error has spread one route's passes so that they look like two, with a wall between."""
-    return life.misplacement(failure.place) > 0 and "a valley" in failure.detail
+def sample_displaced(life, failure):
+    """A cell keeps one sample, so another pass's may stand for the goal, a cell's diagonal away."""
+    refusal, diagonal = failure.answer.refusal, life.body.radius / math.sqrt(2)
+    is_near = refusal.gap is not None and math.dist(*refusal.gap) < diagonal
+    return isinstance(refusal, GoalUnknown) and is_near
 
 
 def track_bent(life, failure):
@@ -117,7 +119,7 @@ EXPECTED = [
     ("nothing is remembered after a clock step", {Kind.FORGETS_THING}, clock_leapt),
     ("a thing that has gone still blocks", REFUSALS, thing_lingers),
     ("pose error puts a wall on the way", REFUSALS, wall_on_the_way),
-    ("pose error puts a valley on the way", REFUSALS, valley_on_the_way),
+    ("a cell keeps another pass's sample", REFUSALS, sample_displaced),
     ("pose error bends a footprint's track", REFUSALS, track_bent),
     ("a correction loses ground", REFUSALS, way_corrected),
     ("sparse scans discredit true poses", REFUSALS, scans_misjudged),

@@ -77,9 +77,8 @@ def corridor_sizes(fine: FineGraph, guide: np.ndarray, radius: float) -> np.ndar
     """How many cells of the coarse corridor lie nearest to each point of a guide."""
     width = QUICK_WIDTH * radius
     cells = _coarse_cells(fine, fine.tiles.near(guide, width))
-    return np.bincount(_distances(fine.tiles, cells, guide, width)[1], minlength=len(guide) + 1)[
-        :-1
-    ]
+    nearest = _distances(fine.tiles, cells, guide, width)[1]
+    return np.bincount(nearest, minlength=len(guide))[: len(guide)]
 
 
 def _coarse_cells(fine: FineGraph, slots: np.ndarray) -> np.ndarray:

@@ -130,9 +130,9 @@ class BodyQuery:
         flow.pinned = all(self._fit)
         pruned = flow.shorten(steps, lambda c: request.trace("flow", to_xy(c.places)), prune)
         # If the robot drove this and the strict judge refuses it, it is the poses that were wrong.
-        judges = [self._judge] * (REPAIRS + 1) + (
-            [self._relaxed] * REPAIRS if seed.is_taught else []
-        )
+        judges = [self._judge] * (REPAIRS + 1)
+        if seed.is_taught:
+            judges += [self._relaxed] * REPAIRS
         for repair, judge in enumerate(judges):
             flow.rim_near = judge.certificate.rim_near
             flow.settle(request.poll)
@@ -140,10 +140,8 @@ class BodyQuery:
             verdict = verdict.with_breach("misses an end", self._missed(verdict, flow.pinned))
             if verdict.allowed.all():
                 return verdict
-            layers = self._model.metric.layers
-            if steps and any(
-                np.any(verdict.breaches.get(one.breach)) for one in layers if one.breach
-            ):
+            closures = (verdict.breaches.get(layer.breach) for layer in self._model.metric.layers)
+            if steps and any(map(np.any, closures)):
                 # The flow feels no closure, so it may have cut into one that the seed went round.
                 return self._flow(seed, may_loosen, steps=0)
             if pruned and repair:

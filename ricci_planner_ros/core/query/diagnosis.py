@@ -133,9 +133,8 @@ def _obstructed(request: Request, ways: list[Way], start: complex, goal: complex
         message += f"; also in the way: {', '.join(names[1:MOST_NAMED])}"
     if names[MOST_NAMED:]:
         message += f" and {len(names) - MOST_NAMED} more"
-    if (
-        first.culprits[0].name == MAP_WALL
-    ):  # It was always there, so something else may be to blame.
+    # The map's walls were always there, so something else may be to blame.
+    if first.culprits[0].name == MAP_WALL:
         message += listed("on known ground", on_known_ground(request, start, goal))
     return Obstructed(message, *((pair(way[0].near), pair(way[0].far)) for way in ways))
 
