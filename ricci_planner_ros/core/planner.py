@@ -90,7 +90,8 @@ class Planner:
         and `trace` is shown the path after each.
         """
         here, there = stop_of(start, "start"), stop_of(goal, "goal")
-        self.refresh()
+        if not self.suspensions:  # A suspension may stem from a refresh that would fail again.
+            self.refresh()
         self._check_rules()
         standing = here if start_is_measured else None
         self._stood_at = standing or self._stood_at
