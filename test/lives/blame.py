@@ -27,7 +27,7 @@ SLACK = 0.3  # robot radii: obstacles are kept in cells of r/4, and messages rou
 
 def names_what_is_there(life, answer):
     for refusal in answer.refusals:
-        for claim in (found for form in CLAIMS for found in form.finditer(str(refusal))):
+        for claim in _claims_of(refusal):
             place = np.array([float(claim["x"]), float(claim["y"])])
             claimed = float(claim.groupdict().get("away") or 0)
             distance = _distance_to(life, claim["what"], claim["name"], place)
@@ -42,7 +42,7 @@ def spares_the_map_on_a_driven_way(life, answer):
     is_exact = not life.robot.pose_error and life.min_clearance <= life.body.radius
     is_shut = answer.refusal and not isinstance(answer.refusal, Forbidden)  # not just its way back
     if answer.request.is_driven_way and is_exact and is_shut:
-        claims = list(CLAIMS[0].finditer(str(answer.refusal)))
+        claims = _claims_of(answer.refusal)
         if claims and all(claim["what"] == MAP for claim in claims):
             place = np.array([float(claims[0]["x"]), float(claims[0]["y"])])
             yield Failure(Kind.BLAMES_MAP, str(answer.refusal), place)
@@ -59,6 +59,10 @@ def names_the_keep_out(life, answer):
     message = str(answer.refusal)
     if answer.answered_without_keep_outs and not any(name in message for name in life.keep_outs):
         yield Failure(Kind.KEEP_OUT_UNNAMED, message)
+
+
+def _claims_of(refusal):
+    return [found for form in CLAIMS for found in form.finditer(str(refusal))]
 
 
 def _distance_to(life, what, name, place):
