@@ -9,11 +9,11 @@ import numpy as np
 
 from ..core.body_settings import BodySettings
 from ..core.errors import InputError, PlanningError
+from ..core.geo import Projection
 from ..core.memory.known_map import Map
 from ..core.plan import Plan
 from ..core.planner import Planner
 from ..core.settings import Settings
-from ..formats.geo import Projection
 from ..formats.learn import Learned
 from ..formats.maps import read_map
 from ..formats.memory_backups import sole_writer
@@ -227,6 +227,7 @@ def info(arguments: Namespace) -> None:
         "robot_radius": planner.settings.robot_radius,
         "samples": planner.sample_count,
         "max_samples": planner.settings.max_samples,
+        "recordings": len(planner.recordings),
         "bytes": size,
         "extent": corners,
         "area": float(ground.area),

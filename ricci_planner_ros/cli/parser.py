@@ -9,13 +9,13 @@ from ..core.errors import InputError
 from ..core.settings import Settings
 from ..formats.options import ReadOptions
 from . import commands as planner_commands
-from . import policy_commands, skill_commands
+from . import policy_commands, recording_commands, skill_commands
 from .options import add_group, add_picture
 
 # The settings that change what is stored, and so matter to `learn`.
 LEARNING = (
-    "robot_radius", "footprint", "minimum_turning_radius", "max_samples", "scan_range",
-    "scan_margin", "scan_inf_is_free", "hit_lifetime",
+    "robot_radius", "footprint", "minimum_turning_radius", "max_samples", "max_history",
+    "scan_range", "scan_margin", "scan_inf_is_free", "hit_lifetime",
 )  # fmt: skip
 
 
@@ -76,6 +76,7 @@ def make_parser() -> argparse.ArgumentParser:
     info.add_argument("--json", action="store_true", help="Print the figures as JSON.")
     _add_settings(info, (*LEARNING, "min_clearance"))
 
+    recording_commands.add_to(commands)
     skill_commands.add_to(commands)
     policy_commands.add_to(commands)
     return parser

@@ -133,6 +133,17 @@ class Rigid(NamedTuple):
     def inverse(self) -> "Rigid":
         return Rigid(1 / self.turn, -self.shift / self.turn)
 
+    def then(self, other: "Rigid") -> "Rigid":
+        return Rigid(other.turn * self.turn, other.of_points(self.shift))
+
+    def boxes_meet(self, box: np.ndarray, other: np.ndarray) -> bool:
+        """Whether a box, once moved, may overlap another. Each is two corners, or none."""
+        if not len(box):
+            return False
+        low, high = to_xy(box_round(self.of_points(box.real[:, None] + 1j * box.imag)))
+        least, most = to_xy(other)
+        return bool((low <= most).all() and (high >= least).all())
+
     def of_points(self, points: Any) -> Any:
         return self.turn * points + self.shift
 

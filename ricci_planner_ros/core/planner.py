@@ -1,7 +1,6 @@
 """The library's front door."""
 
 import dataclasses
-import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .cost_grid import CostSource
-from .datum import Datum
 from .errors import (
     Forbidden,
     GoalUnknown,
@@ -20,25 +18,16 @@ from .errors import (
     StartUnknown,
     Suspended,
 )
-from .geometry import from_xy, to_xy
+from .librarian import Librarian
 from .memory import file as memory_file
-from .memory.ingest import check_floor, ingest_map, ingest_places, ingest_poses, ingest_steps
-from .memory.known_map import Map, check_size
-from .memory.snapshot import Snapshot
-from .memory.steps import STEP, StepFilter, steps_between
-from .obstacles.heights import beams_of
-from .obstacles.obstacle_set import ObstacleSet
 from .plan import Plan
-from .poses import Poses, Stop
-from .query.arguments import per_point, poses_of, stop_of
+from .poses import Stop
+from .query.arguments import poses_of, stop_of
 from .query.body_pipeline import plan_for_body
 from .query.path_check import invalid_points
 from .query.pipeline import plan_path
 from .query.request import Previous, Request
 from .query.unknown_space import plan_through_unknown
-from .scan import Scan
-from .scan_check.intake import ScanIntake, ScanReport
-from .settings import Settings
 from .shapes import Mask, Shape, shape_of
 from .world_model import WorldModel
 
@@ -52,26 +41,19 @@ _SHAPE_THE_MODEL = (
 )
 
 
-class Planner:
+class Planner(Librarian):
     """Learns where a robot can go, and plans paths that are proved to stay there.
 
     Positions are in metres. Keywords are the fields of `Settings`. One thread at a time.
     """
 
     def __init__(self, robot_radius: Any = None, **settings: Any) -> None:
-        self.frame = ""  # the frame of all positions, if known; saved with the memory
-        self.site = ""  # tells apart places whose frames have the same name
-        self.sources: set[str] = set()  # names for what has been learned whole; saved likewise
-        self.datum: Datum | None = None  # ties the frame to the Earth, if known; saved likewise
+        super().__init__(robot_radius, **settings)
         self.suspensions: dict[str, str] = {}  # While there is any, every plan is refused with it.
-        self._settings = Settings(robot_radius, **settings)
-        self.model = self._new_model(ObstacleSet(self._settings))
-        self.intake = ScanIntake(self.model.store)
-        self._steps = StepFilter(self._settings.robot_radius)
         self._placed_at: dict[str, float] = {}  # m driven when each obstacle was placed
         self._stood_at: Stop | None = None  # the last measured start
         self._previous: Previous | None = None
-        self._restores = 0
+        self._edits_seen = 0
 
     def plan(
         self,
@@ -90,17 +72,17 @@ class Planner:
         and `trace` is shown the path after each.
         """
         here, there = stop_of(start, "start"), stop_of(goal, "goal")
-        if not self.suspensions:  # A suspension may stem from a refresh that would fail again.
-            self.refresh()
-        self._check_rules()
+        self._prepare(self.refresh)
         standing = here if start_is_measured else None
         self._stood_at = standing or self._stood_at
         request = Request(self.model, self.settings, standing, cancelled, trace)
-        planner_for_body = plan_for_body if self.model.body else plan_path
+        pipeline = plan_for_body if self.model.body else plan_path
         previous = self._previous if self._previous and self._previous.leads_to(there) else None
         try:
-            plan, self._previous = planner_for_body(request, here, there, previous)
+            plan, self._previous = pipeline(request, here, there, previous)
         except (StartUnknown, GoalUnknown, NoRoute) as refusal:
+            if doubt := self.keeper.ledger.doubt:
+                refusal.args = (f"{refusal}; the saved memory is set aside, because {doubt}",)
             if certified_only or not self.settings.allow_unknown or isinstance(refusal, Forbidden):
                 raise
             return plan_through_unknown(request, here, there, refusal)
@@ -112,91 +94,11 @@ class Planner:
         Give (n, 3) poses where the heading matters; else the body is taken to face along the path.
         """
         path = poses_of(points)
-        self._whole_model().refresh_along(path.places)
         try:
-            self._check_rules()
+            self._prepare(lambda: self._whole_model().refresh_along(path.places))
             return invalid_points(self.model, self.settings, path, need_proof, self._stood_at)
         except (Suspended, InvalidRequest):
             return np.arange(len(path))
-
-    def add_samples(
-        self, xy: ArrayLike, radius: float | None = None, yaw: ArrayLike | None = None
-    ) -> None:
-        """Learn (n, 2) places, in any order, where a body of `radius` has stood.
-
-        With the robot's `yaw` at each, they prove its whole footprint.
-        """
-        points, radius = from_xy(xy, "samples"), self._radius(radius)
-        poses = Poses(points, per_point(yaw, points, "yaw"))
-        ingest_places(self.model.store, points, radius)
-        self._add_poses(poses, np.zeros(0, STEP), radius)
-
-    def add_track(
-        self,
-        xy: ArrayLike,
-        radius: float | None = None,
-        height: ArrayLike | None = None,
-        cost: ArrayLike | None = None,
-        times: ArrayLike | None = None,
-        taught: bool = True,
-        yaw: ArrayLike | None = None,
-    ) -> None:
-        """Learn (n, 2) places in driving order, and the ground of each step that is believed.
-
-        `height` is in metres for each place, `cost` is the time or energy used up to it, and
-        `times` are in seconds. Set `taught` false where the robot was only following this planner's
-        paths. A track that begins at the last one's end continues it. With the robot's `yaw` at
-        each place, it proves the whole footprint.
-        """
-        points, radius = from_xy(xy, "a track"), self._radius(radius)
-        columns = {"times": times, "height": height, "cost": cost, "yaw": yaw}
-        values = [per_point(given, points, name) for name, given in columns.items()]
-        steps = steps_between(points, *values)
-        if (falls := steps["cost"] < 0).any():
-            raise InputError(
-                f"cost is a running total and cannot fall, but does after row {falls.argmax()}"
-            )
-        self._steps.radius = radius
-        self.add_steps(Poses(points, values[-1]), self._steps.believed(steps), radius, taught)
-
-    def add_steps(self, rows: Poses, steps: np.ndarray, radius: float, taught: bool = True) -> None:
-        """For readers with a `StepFilter` of their own: a track's rows, and its believed steps."""
-        ingest_steps(self.model.store, steps, radius, taught)
-        ingest_places(self.model.store, rows.places, radius, unordered=False)
-        self._add_poses(rows, steps, radius)
-
-    def add_scan(self, scan: Scan, learn: bool = True, sure: bool = True) -> ScanReport:
-        """Take in a scan's hits and, unless `learn` is false, its floor and its walls.
-
-        `sure` says whether the localiser was. The result says how the scan fits what is known.
-        """
-        examined = self.intake.examine(scan, self.settings)
-        self.model.obstacles.hits.observe(examined.polygon)
-        if learn:
-            self.intake.learn(examined, sure)
-        return examined.report
-
-    def add_hits(self, scan: Scan) -> None:
-        """Take in a scan's hits alone, just where its pose puts them. This is the quickest."""
-        self.model.obstacles.hits.observe(beams_of(scan.without_body(self.settings), self.settings))
-
-    def add_map(self, free: Mask, occupied: Mask | None = None, learn: bool = True) -> None:
-        """Take a map's walls as hard limits and, unless `learn` is false, its free cells as floor.
-
-        Without `occupied`, the walls are the false cells that touch true ones.
-        """
-        for mask in filter(None, (free, occupied)):
-            check_size(mask, self.settings.robot_radius)
-        if learn:
-            check_floor(free, self.model.samples)
-        self.model.store.map.add(Map(free, occupied) if occupied else Map.of_floor(free))
-        if learn:
-            ingest_map(self.model.store, free)
-
-    def borrow_floor(self, floor: Mask) -> None:
-        """Count the true cells as floor until the next call. They are never saved."""
-        check_size(floor, self.settings.robot_radius)
-        self.model.borrowed.floor = dataclasses.replace(floor, cells=floor.cells.copy())
 
     def set_obstacle(self, name: str, shape: Shape | Mask) -> None:
         """Place or move a `Disc`, a `Polygon`, or the true cells of a keep-out `Mask`."""
@@ -204,8 +106,9 @@ class Planner:
             self._placed_at[name] = self.model.store.passes.driven
 
     def remove_obstacle(self, name: str) -> None:
-        passes, outline = self.model.store.passes, self.model.obstacles.remove(name)
-        passes.discount_detours(outline, passes.driven - self._placed_at.pop(name, passes.driven))
+        driven, outline = self.model.store.passes.driven, self.model.obstacles.remove(name)
+        if (metres := driven - self._placed_at.pop(name, driven)) > 0:
+            self.keeper.lesson().discount_detours(outline, metres)
         self._previous = None
 
     def set_cost_layer(self, name: str, layer: CostSource) -> None:
@@ -231,11 +134,8 @@ class Planner:
 
     def refresh(self) -> None:
         """Bring the field up to date now, so that the next plan need not."""
+        self._fit_new_tracks()
         self._whole_model().refresh()
-
-    @property
-    def settings(self) -> Settings:
-        return self._settings
 
     def configure(self, **changes: Any) -> None:
         """Change settings, keeping all that was learned. Nothing changes if one is invalid."""
@@ -244,96 +144,28 @@ class Planner:
             raise InputError(
                 "robot_radius and footprint cannot change; load the saved memory with the new one"
             )
-        self._settings, self.model.samples.max_samples = new, new.max_samples
-        self.model.obstacles.configure(new)
+        self.keeper.configure(new)
         if any(getattr(old, name) != getattr(new, name) for name in _SHAPE_THE_MODEL):
-            self.restore(self.memory())
-
-    @property
-    def samples(self) -> np.ndarray:
-        """(n, 2) positions of the samples kept."""
-        return to_xy(self.model.samples.points())
-
-    @property
-    def walls(self) -> np.ndarray:
-        """(n, 2) points of the remembered walls."""
-        return to_xy(self.model.store.walls.points())
-
-    @property
-    def sample_count(self) -> int:
-        return self.model.samples.count
-
-    @property
-    def revision(self) -> tuple[int, int]:
-        """Differs from its earlier value whenever `memory` would."""
-        return self._restores, self.model.store.revision
-
-    def memory(self) -> Snapshot:
-        """A copy of all that has been learned."""
-        learned = Snapshot.of(
-            self.model.store, self.frame, self.site, frozenset(self.sources), self.datum
-        )
-        footprint, turning = self.settings.footprint, self.settings.minimum_turning_radius
-        return dataclasses.replace(learned, footprint=footprint, minimum_turning_radius=turning)
-
-    def restore(self, memory: Snapshot) -> None:
-        """Replace all that has been learned. `max_samples` never cuts what was already known."""
-        model, lowest = self._new_model(self.model.obstacles), self.intake.lowest
-        with model.samples.uncapped():
-            memory.load_into(model.store)
-        model.borrowed.floor = self.model.borrowed.floor
-        for name, layer in self.model.user_layers.items():
-            model.set_cost_layer(name, layer.source)
-        self.model, self._previous, self.sources = model, None, set(memory.sources)
-        self.intake, self._stood_at = ScanIntake(model.store), None
-        self.intake.lowest, self.datum = lowest, memory.datum or self.datum
-        self._restores += 1
-
-    def merge(self, other: "Planner") -> None:
-        """Learn all that another planner knows. Its samples keep their own radius."""
-        for name in ("frame", "site", "datum"):
-            ours, theirs = getattr(self, name), getattr(other, name)
-            if ours and theirs and ours != theirs:
-                raise InputError(f"cannot merge a memory of {name} {theirs!r} into one of {ours!r}")
-        other.memory().load_into(self.model.store)
-        self.frame, self.site = self.frame or other.frame, self.site or other.site
-        self.datum = self.datum or other.datum
-
-    def forget(self, region: Shape | Mask | None = None) -> int:
-        """Forget a `Disc`, `Polygon` or `Mask`, or all. Returns how many samples went."""
-        before, model = self.sample_count, self.model
-        shape = None if region is None else shape_of(region)
-        slots = model.tiles.in_box(shape.box, 2 * model.tiles.pitch) if shape else model.tiles.slots
-        # Only building afresh gives tiles back.
-        if not shape or len(slots) > model.tiles.count / 2 or model.samples.declined:
-            self.restore(self.memory().without(shape))
-        else:
-            model.store.forget(shape, slots)
-            self._previous = self._stood_at = None
-            self._restores += 1
-        return before - self.sample_count
-
-    def save(self, path: str | Path) -> None:
-        """Write the memory. A crash or a full disk leaves the earlier file whole."""
-        memory_file.write(self.memory(), path)
+            self.keeper.rebuild(self.model.store.export())
 
     @classmethod
     def load(cls, path: str | Path, **settings: Any) -> "Planner":
         """Open a saved memory, for the saved body and turning radius unless others are given."""
-        memory = memory_file.read(path)
-        saved: dict[str, Any] = {"minimum_turning_radius": memory.minimum_turning_radius}
-        if not settings.keys() & {"robot_radius", "footprint"}:
-            saved |= {"robot_radius": memory.robot_radius, "footprint": memory.footprint}
-        planner = cls(**saved | settings)
-        planner.frame, planner.site = memory.frame, memory.site
-        planner.restore(memory)
+        saved = memory_file.read(path)
+        body = saved.body.body
+        if settings.keys() & {"robot_radius", "footprint"}:
+            body |= {"robot_radius": None, "footprint": None}
+        planner = cls(**body | settings)
+        planner.frame, planner.site = saved.frame, saved.site
+        planner.restore(saved)
         return planner
 
-    def _add_poses(self, rows: Poses, steps: np.ndarray, radius: float) -> None:
-        if self.settings.heading_matters and radius == self.settings.robot_radius:
-            ingest_poses(self.model.store, self.settings.shape, rows, steps)
-
-    def _check_rules(self) -> None:
+    def _prepare(self, refresh: Callable[[], None]) -> None:
+        """Bring the model up to date for a request, and raise if a rule cannot be honoured."""
+        if not self.suspensions:  # A suspension may stem from a refresh that would fail again.
+            refresh()
+        if self._edits_seen != self.keeper.edits:  # The ground under them may have gone.
+            self._edits_seen, self._previous, self._stood_at = self.keeper.edits, None, None
         faults = [layer.fault for layer in self.model.user_layers.values() if layer.fault]
         if reasons := [*self.suspensions.values(), *faults]:
             raise Suspended("; ".join(reasons))
@@ -346,13 +178,5 @@ class Planner:
     def _whole_model(self) -> WorldModel:
         """The model, built afresh from the memory if an update of it failed midway."""
         if self.model.is_torn:
-            self.restore(self.memory())
+            self.keeper.rebuild(self.model.store.export())
         return self.model
-
-    def _new_model(self, obstacles: ObstacleSet) -> WorldModel:
-        return WorldModel(self._settings, obstacles, self._settings.lattice_pitch)
-
-    def _radius(self, radius: float | None) -> float:
-        if radius is not None and not 1e-3 <= radius < math.inf:
-            raise InputError(f"radius must be finite and at least 0.001 m, not {radius}")
-        return self.settings.robot_radius if radius is None else radius

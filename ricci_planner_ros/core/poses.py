@@ -10,7 +10,7 @@ from .geometry import from_xy, to_xy
 
 
 def wrapped(angles: Any) -> Any:
-    return (angles + np.pi) % (2 * np.pi) - np.pi
+    return angles - 2 * np.pi * np.floor(angles / (2 * np.pi) + 0.5)  # `%` warns of NaN.
 
 
 @dataclass(frozen=True, eq=False)

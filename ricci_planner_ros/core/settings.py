@@ -39,6 +39,12 @@ class Settings(BodySettings):
         "Cap on the memory. At the cap new ground is declined and nothing known is lost.",
         "samples", 1, 100_000_000,
     )  # fmt: skip
+    max_history: float = setting(
+        200.0,
+        "Cap on the recordings. Past it a robot's oldest are folded into one, which keeps what "
+        "they taught but can only be dropped whole.",
+        "MB", 0.001, 1e5,
+    )  # fmt: skip
     allow_unknown: bool = setting(
         False, "Bridge gaps in proven ground. Such a plan is not certified and names its gaps."
     )

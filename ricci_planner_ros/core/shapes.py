@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -56,8 +57,9 @@ class Mask:
         )
         return self.at(x[None, :], y[:, None])
 
-    def moved(self, motion: Rigid) -> "Mask":
-        """Its true cells still cover all that they did. A turn may add a cell round their edge."""
+    def moved(self, motion: Rigid, grow: bool = True) -> "Mask":
+        """Its true cells still cover all that they did, for which a turn adds a cell round their
+        edge. Without `grow`, each cell takes the value under its middle."""
         if abs(motion.turn - 1) * max(self.cells.shape) < NEGLIGIBLE:
             return Mask(self.cells, self.resolution, pair(motion.of_points(complex(*self.origin))))
         left, right, bottom, top = self.extent
@@ -71,7 +73,7 @@ class Mask:
             back.of_points(complex(*low) + middle * self.resolution) - complex(*self.origin)
         ) / self.resolution - middle
         cosine, sine = back.turn.real, back.turn.imag
-        grown = ndimage.maximum_filter(np.pad(self.cells, 1), 3)
+        grown = ndimage.maximum_filter(np.pad(self.cells, 1), 3 if grow else 1)
         cells = ndimage.affine_transform(
             grown,
             [[cosine, sine], [-sine, cosine]],
@@ -126,7 +128,7 @@ class Polygon:
         points = from_xy(corners, "a polygon's corners")
         if len(points) < 2:
             raise InputError(f"a polygon needs at least two corners, not {len(points)}")
-        self._loop = np.append(points, points[0])
+        self.corners, self._loop = to_xy(points), np.append(points, points[0])
         self.perimeter, self.box = float(arc_lengths(self._loop)[-1]), box_round(points)
 
     def outline(self, spacing: float) -> np.ndarray:
@@ -178,6 +180,13 @@ class MaskShape:
 
 
 Shape = Disc | Polygon | MaskShape
+
+
+class Region(Protocol):
+    @property
+    def box(self) -> np.ndarray: ...
+
+    def contains(self, points: np.ndarray) -> np.ndarray: ...
 
 
 def shape_of(area: Shape | Mask) -> Shape:

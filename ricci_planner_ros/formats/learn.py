@@ -8,6 +8,7 @@ from pathlib import Path
 from ..core.archive import is_archive
 from ..core.datum import Datum
 from ..core.errors import InputError, MemoryFileError
+from ..core.memory import file as memory_file
 from ..core.planner import Planner
 from ..core.schema import describe
 from ..core.trust import TrustSettings
@@ -19,6 +20,8 @@ from .bag.stream import BagStream
 from .bag.tf_buffer import is_odometry
 from .faults import blaming
 from .gpx import read_gpx
+from .identity import id_of
+from .listing import placement
 from .maps import origin_yaw, read_map
 from .options import ReadOptions
 from .positions import Extent, PositionFeed
@@ -53,27 +56,48 @@ def learn_file(
 ) -> Learned:
     """Add a pose table, .npy array, GPX track, bag, map or saved memory to `planner`.
 
-    Files are streamed, so after an `InputError` the planner may hold the part before the fault.
+    It becomes a recording with the file's name; a saved memory adds its own. A file that has been
+    learned before changes nothing, and nor does one that raises an `InputError`.
     """
     path, options = Path(path), options or ReadOptions()
     with blaming(path):
         if not path.stat().st_size and path.is_file():
             raise InputError("the file is empty")
         claim_datum(planner, options.stated_datum())
+        if path.suffix.lower() in (".pgm", ".png"):
+            raise InputError("an image has no scale; give the map's YAML file instead")
+        before = {each.id: each for each in planner.recordings}
+        if path.is_file() and is_archive(path):
+            learned = _learn_memory(planner, path, options)
+        else:
+            learned = _learn_recording(planner, path, options, progress)
+    remarks = (
+        f"{each.name} was {placement(each)}"
+        for each in planner.recordings
+        if each.id not in before and placement(each)
+    )
+    return replace(learned, left_out=(*learned.left_out, *remarks))
+
+
+def _learn_recording(
+    planner: Planner, path: Path, options: ReadOptions, progress: Progress | None
+) -> Learned:
+    is_map = path.suffix.lower() in (".yaml", ".yml") and not is_bag(path)
+    # A pipe can be read only once.
+    id = id_of(path, options, is_map) if path.is_file() or path.is_dir() else ""
+    if holder := planner.keeper.collect().memory.holder_of(id):
+        every = frozenset({*FOR_BAGS, *FOR_SCANS, *FOR_CLOUDS, "use_costs", "local_cartesian"})
+        return Learned(f"nothing new: it is already in the recording {holder.name}", used=every)
+    with planner.recording_of(path.name, id):
         if is_bag(path):
             with open_bag(path) as bag:
                 return _learn_bag(planner, bag, options, progress)
         if path.suffix.lower() == ".gpx":
             return _learn_rows(planner, read_gpx(path), options, {"track"}, is_track=True)
-        if path.suffix.lower() in (".yaml", ".yml"):
+        if is_map:
             return _learn_map(planner, path, options)
-        if path.suffix.lower() in (".pgm", ".png"):
-            raise InputError("an image has no scale; give the map's YAML file instead")
-        if path.is_file() and is_archive(path):
-            return _learn_memory(planner, path, options)
-        return _learn_rows(
-            planner, read_rows(path, options, progress), options, FOR_TABLES, options.track
-        )
+        rows = read_rows(path, options, progress)
+        return _learn_rows(planner, rows, options, FOR_TABLES, options.track)
 
 
 def _learn_rows(
@@ -85,7 +109,7 @@ def _learn_rows(
             _claim_frame(planner, rows.frame, options)
         feed.add(rows)
     left_out = _texts(feed.finish())
-    empty = "" if planner.sample_count else "it taught nothing"
+    empty = "" if _has_taught(planner) else "it taught nothing"
     if fault := feed.extent.fault(feed.radius) or empty:
         raise InputError("; ".join([fault, *left_out]))
     order = "in driving order" if is_track else "unordered"
@@ -115,7 +139,7 @@ def _learn_bag(
         extent.add(positions)
     radius = options.source_radius or planner.settings.robot_radius
     fault = "" if stream.scans and extent.count else extent.fault(radius)
-    if fault or not planner.sample_count:
+    if fault or not _has_taught(planner):
         raise InputError("; ".join([fault or "it taught nothing", *_texts(stream.left_out)]))
     counts = {"scans": stream.scans, "clouds": stream.clouds}
     sensed = "".join(f" and {count:,} {what}" for what, count in counts.items() if count)
@@ -133,6 +157,10 @@ def _learn_bag(
             FOR_BAGS.union(FOR_SCANS if stream.scans else (), FOR_CLOUDS if stream.clouds else ())
         ),
     )
+
+
+def _has_taught(planner: Planner) -> bool:
+    return bool(planner.sample_count or planner.keeper.ledger.doubt)
 
 
 def _texts(left_out: Counter[str]) -> tuple[str, ...]:
@@ -153,13 +181,13 @@ def _learn_map(planner: Planner, path: Path, options: ReadOptions) -> Learned:
 
 
 def _learn_memory(planner: Planner, path: Path, options: ReadOptions) -> Learned:
-    other = Planner.load(path)
+    other = memory_file.read(path)
     if planner.site and other.site and other.site != planner.site:
         raise MemoryFileError(f"it is a memory of site {other.site!r}, not of {planner.site!r}")
     _claim_frame(planner, other.frame, options)
-    planner.site = planner.site or other.site
-    planner.merge(other)
-    return Learned(f"a memory of {other.sample_count:,} samples")
+    planner.take_in(other)
+    count = len(other.memory.recordings)
+    return Learned(f"a memory of {count:,} {'recording' if count == 1 else 'recordings'}")
 
 
 def claim_datum(planner: Planner, stated: Datum | None) -> None:

@@ -42,12 +42,15 @@ class MemoryFile:
         self.path = path
         self._stamp: tuple[int, int] | None = None  # of the file, while it holds nothing we lack
 
+    def read(self) -> Snapshot:
+        return memory_file.read(self.path)
+
     def load_into(self, planner: Planner) -> bool:
         """Whether there was a file. Raises MemoryFileError if it is not this planner's."""
         stamp = self._present_stamp()
         if stamp is None:
             return False
-        memory = memory_file.read(self.path)
+        memory = self.read()
         for name, parameter in (("frame", "global_frame"), ("site", "site")):
             saved, wanted = getattr(memory, name), getattr(planner, name)
             if saved and wanted and saved != wanted:
@@ -58,7 +61,7 @@ class MemoryFile:
         planner.site = planner.site or memory.site
         planner.restore(memory)
         # Another radius thins the samples out, so the original is worth a backup.
-        self._stamp = stamp if memory.robot_radius == planner.settings.robot_radius else None
+        self._stamp = stamp if memory.body.robot_radius == planner.settings.robot_radius else None
         return True
 
     def save(self, memory: Snapshot) -> Path | None:
@@ -66,12 +69,17 @@ class MemoryFile:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         backup = None
         if self._present_stamp() not in (None, self._stamp):
-            backup = self._new_backup("replaced")
-            shutil.copy2(self.path, backup)
-            self._drop_oldest("replaced", backup)
+            backup = self.copy_aside("replaced")
             self._stamp = self._present_stamp()
         memory_file.write(memory, self.path)
         self._stamp = self._present_stamp()
+        return backup
+
+    def copy_aside(self, kind: str) -> Path:
+        """Copy the file to a dated name beside it, and drop the oldest copies of that kind."""
+        backup = self._new_backup(kind)
+        shutil.copy2(self.path, backup)
+        self._drop_oldest(kind, backup)
         return backup
 
     def back_up(self, memory: Snapshot) -> Path:

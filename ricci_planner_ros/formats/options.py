@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ..core.datum import Datum
 from ..core.errors import InputError
 from ..core.schema import setting
+from ..core.shapes import Disc, Polygon
 from ..core.trust import TrustSettings
 from ..sensors.mounting import SensorSettings
 
@@ -76,6 +77,20 @@ class ReadOptions(SensorSettings, TrustSettings):
     def named_columns(self) -> dict[str, str]:
         """The user's column for each role that they gave."""
         return _parse_columns(self.columns)
+
+
+def region_of(text: str, what: str) -> Disc | Polygon:
+    try:
+        numbers = [float(word) for word in text.replace(",", " ").split()]
+    except ValueError:
+        numbers = []
+    if len(numbers) == 3:
+        return Disc((numbers[0], numbers[1]), numbers[2])
+    if len(numbers) >= 6 and len(numbers) % 2 == 0:
+        return Polygon(list(zip(numbers[::2], numbers[1::2], strict=True)))
+    raise InputError(
+        f'{what} must be "X Y RADIUS" or three or more corners "X Y X Y X Y", not {text!r}'
+    )
 
 
 def _parse_columns(text: str) -> dict[str, str]:

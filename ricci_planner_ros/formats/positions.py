@@ -8,15 +8,18 @@ import numpy as np
 
 from ..core.datum import Datum
 from ..core.errors import InputError
+from ..core.geo import Projection
 from ..core.geometry import from_xy
+from ..core.memory.lines import lines_of
 from ..core.memory.steps import LONE_STEP, UNSUPPORTED, StepFilter, steps_between
 from ..core.planner import Planner
 from ..core.poses import Poses
+from ..core.recording.history import TAKEN_BACK
 from ..core.recording.keyframes import UNSURE
 from ..core.recording.recorder import Recorder
 from ..sensors.poses import Storeys, stddev_of
-from .geo import Projection
 from .interleaving import check_one_mover
+from .jump_filter import JumpFilter
 from .options import ReadOptions
 from .rows import Rows
 from .table.headings import QUATERNION, check_along_track, yaws_of
@@ -25,7 +28,7 @@ OTHER_STOREY = "poses outside min_z to max_z"
 NO_HEADING = "footprints, for want of a heading; those rows prove only the inscribed circle"
 # The options that have something to act on, once the rows have each role.
 USED_WITH = {
-    "time": {"jump_speed"},
+    "time": {"jump_speed", "correction_window"},
     "xx": {"max_pose_stddev", "sure_pose_stddev"},
     "z": {"min_z", "max_z"},
     "cost": {"use_costs"},
@@ -69,6 +72,7 @@ class PositionFeed:
         self._left_out: Counter[str] = Counter()
         self._storeys, self._was_empty = Storeys(), not planner.sample_count
         self._movers: dict[int, tuple[np.ndarray, StepFilter]] = {}  # with each one's last row
+        self._jumps: dict[int, JumpFilter] = {}
         self._recorder: Recorder | None = None
         self._projection: Projection | None = None
 
@@ -91,6 +95,11 @@ class PositionFeed:
 
     def finish(self) -> Counter[str]:
         """Returns what was left out, by reason."""
+        for mover, jumps in self._jumps.items():
+            for rows in jumps.rest():
+                self._add_track(mover, rows)
+            self._left_out[TAKEN_BACK] += jumps.taken_back
+            self._left_out[UNSUPPORTED] += jumps.count
         self._left_out[UNSUPPORTED] += sum(steps.left_out for _, steps in self._movers.values())
         if not self._recorder:
             return self._left_out
@@ -176,19 +185,29 @@ class PositionFeed:
 
     def _add_tracks(self, rows: Rows) -> None:
         for mover, own in rows.by_id():
-            last, judge = self._movers.get(mover) or (rows.values[:0], StepFilter(self.radius))
-            track = replace(rows, values=np.vstack([last, rows.values[own]]))
-            self._movers[mover] = track.values[-1].copy(), judge
-            places, kept = track.xy @ [1, 1j], np.isfinite(track.xy[:, 0])
-            check_one_mover(places, self.radius)
-            steps = steps_between(places, *map(track.column, ("time", "height", "cost", "yaw")))
-            if (falls := np.flatnonzero(steps["cost"] < 0)).size:
-                line = rows.lines[own[falls[0] + 1 - len(places)]]
-                raise InputError(f"line {line}: cost falls, but it must be a running total")
-            steps["duration"][steps["duration"] == 0] = np.nan  # The clock is coarser than the log.
-            steps = judge.believed(steps[kept[:-1] & kept[1:]], self._options.jump_speed)
-            poses = Poses(from_xy(track.xy[kept], "a track"), track.column("yaw")[kept])
-            self._planner.add_steps(poses, steps, self.radius)
+            numbers = [rows.lines[row] for row in own] if "cost" in rows.roles else ()  # for errors
+            ready = [replace(rows, values=rows.values[own], lines=numbers, ids=None)]
+            check_one_mover(ready[0].xy @ [1, 1j], self.radius)
+            if "time" in rows.roles:
+                if mover not in self._jumps:
+                    self._jumps[mover] = JumpFilter(self.radius, self._options)
+                ready = self._jumps[mover].add(ready[0], _stddevs(ready[0]))
+            for track in ready:
+                self._add_track(mover, track)
+
+    def _add_track(self, mover: int, rows: Rows) -> None:
+        last, judge = self._movers.get(mover) or (rows.values[:0], StepFilter(self.radius))
+        track = replace(rows, values=np.vstack([last, rows.values]))
+        self._movers[mover] = track.values[-1:].copy(), judge
+        places, kept = track.xy @ [1, 1j], np.isfinite(track.xy[:, 0])
+        steps = steps_between(places, *map(track.column, ("time", "height", "cost", "yaw")))
+        if (falls := np.flatnonzero(steps["cost"] < 0)).size:
+            line = rows.lines[falls[0] + 1 - len(places)]
+            raise InputError(f"line {line}: cost falls, but it must be a running total")
+        steps["duration"][steps["duration"] == 0] = np.nan  # The clock is coarser than the log.
+        steps = judge.believed(steps[kept[:-1] & kept[1:]], self._options.jump_speed)
+        poses = Poses(from_xy(track.xy[kept], "a track"), track.column("yaw")[kept])
+        self._planner.add_lines(lines_of(poses, track.column("time")[kept], steps), self.radius)
 
 
 def _stddevs(rows: Rows) -> np.ndarray:

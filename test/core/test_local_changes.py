@@ -57,12 +57,13 @@ def test_forgetting_in_place_is_forgetting_afresh(region, settings):
         planner.restore(planner.memory())
         planner.refresh()
     model, revision = ours.model, ours.revision
-    afresh.restore(afresh.memory().without(shape_of(region)))
+    inside, layers = shape_of(region).contains, afresh.memory().layers
+    afresh.keeper.rebuild({name: rows[~inside(rows["place"])] for name, rows in layers.items()})
     assert ours.forget(region) > 10 and ours.model is model and ours.revision != revision
     assert ours.sample_count == afresh.sample_count
-    for name, (points, _) in afresh.memory().tables.items():
+    for name, rows in afresh.memory().layers.items():
         if name != "poses":  # Those go with their cells.
-            kept = ours.memory().tables[name][0]
+            points, kept = rows["place"], ours.memory().layers[name]["place"]
             np.testing.assert_allclose(np.sort(kept.round(4)), np.sort(points.round(4)), atol=2e-4)
     for one, other in zip(clearances(ours), clearances(afresh), strict=True):
         np.testing.assert_allclose(one, other, rtol=0.01, atol=1e-4)

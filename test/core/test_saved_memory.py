@@ -14,12 +14,14 @@ import pytest
 from scenery import R, lattice, scan_of, tracked
 
 from ricci_planner_ros import Disc, InputError, Mask, MemoryFileError, Planner, PlanningError
-from ricci_planner_ros.core.memory.file import FORMAT, TABLES
+from ricci_planner_ros.core.memory.file import FORMAT
+from ricci_planner_ros.core.memory.tables import VALUES
 from ricci_planner_ros.formats.memory_backups import KEPT_BACKUPS, MemoryFile
 from ricci_planner_ros.sim import worlds
 from ricci_planner_ros.sim.ground_truth import walk
 
 FIXTURE = Path(__file__).parents[1] / "data" / "memory-v1.npz"
+TABLES = VALUES.keys() - {"clear"}  # which only recordings have
 
 
 def everything():
@@ -44,7 +46,8 @@ def everything():
 
 def contents(planner):
     tables = {}
-    for name, (points, values) in planner.memory().tables.items():
+    for name, rows in planner.memory().layers.items():
+        points, values = rows["place"], rows["values"]
         order = np.argsort(points.round(4))
         tables[name] = np.column_stack([points.real, points.imag, values])[order]
     return tables
@@ -56,7 +59,7 @@ def test_what_is_saved_comes_back_whole(tmp_path):
     loaded = Planner.load(tmp_path / "memory")
     assert (loaded.frame, loaded.site, loaded.settings.robot_radius) == ("map", "Büro 2", R)
     assert {name for name, table in contents(loaded).items() if len(table)} == set(TABLES)
-    assert loaded.memory().maps[0].same_as(planner.memory().maps[0])
+    assert loaded.model.store.map.maps[0].same_as(planner.model.store.map.maps[0])
     for name, table in contents(planner).items():
         np.testing.assert_allclose(contents(loaded)[name], table, atol=1e-7)
     assert [path.name for path in tmp_path.iterdir()] == ["memory"]
@@ -89,7 +92,7 @@ def test_a_version_2_file_opens_whole():
     file = FIXTURE.with_name("memory-v2.npz")
     planner = Planner.load(file)
     with np.load(file) as saved:
-        for name in TABLES.keys() - {"swept", "poses"}:
+        for name in TABLES - {"swept", "poses"}:
             assert len(contents(planner)[name]) == len(saved[f"{name}_xy"]) > 0
     assert planner.plan((0.5, 1.2), (1.4, 1)).certified
     with pytest.raises(PlanningError, match="wall of the map"):

@@ -9,7 +9,6 @@ from scenery import R, clearance_or_refused, restarted, scan_of, tracked
 from ricci_planner_ros import InputError, Planner, Recorder
 from ricci_planner_ros.core import errors
 from ricci_planner_ros.core.grid.tiles import Tiles
-from ricci_planner_ros.core.recording.live_map import LiveMap
 from ricci_planner_ros.core.scan_check.intake import Verdict
 from ricci_planner_ros.core.trust import TrustSettings
 from ricci_planner_ros.sim import worlds
@@ -96,13 +95,13 @@ def test_glass_on_the_map_does_not_move_a_true_pose():
 
 def test_a_live_map_follows_its_updates_and_keeps_one_copy():
     planner = tracked(ACROSS)
-    live, cells = LiveMap(planner), np.zeros((40, 60))
+    live, cells = Recorder(planner).live_map, np.zeros((40, 60))
     live.set(cells, cells.shape, 0.1, (0, 0))
     live.patch(np.full(40, 100), (40, 1), 0, 30)
     assert clearance_or_refused(planner, ROOM, *ACROSS) == np.inf
     cells[:, 30] = -1  # SLAM has withdrawn the wall.
     live.set(cells, cells.shape, 0.1, (0, 0))
-    assert planner.plan(*ACROSS).certified and len(planner.memory().maps) == 1
+    assert planner.plan(*ACROSS).certified and len(planner.model.store.map.maps) == 1
     with pytest.raises(InputError, match="outside the map"):
         live.patch(np.zeros(4), (2, 2), 39, 0)
 
@@ -118,13 +117,12 @@ def test_passers_by_leave_no_tiles_and_move_no_wall(window, monkeypatch):
             recorder.add_pose(2.0 * step, *pose)
             recorder.add_scan(scan_of(world, pose, 2.0 * step, step))
             planner.refresh()
-        walls = [np.sort(planner.walls @ (1, 1j))]
+        count, walls = planner.model.store.walls.tiles.count, [np.sort(planner.walls @ (1, 1j))]
         recorder.take_back()
-        return planner.model.store.walls.tiles.count, [*walls, np.sort(planner.walls @ (1, 1j))]
+        return count, [*walls, np.sort(planner.walls @ (1, 1j))]
 
     count, walls = watch_people()
     monkeypatch.setattr(Tiles, "release", lambda *_: None)
     unreleased, expected = watch_people()
     assert len(walls[0]) > 15 and all(map(np.array_equal, walls, expected))
-    # A tile stays for as long as a correction could write to it.
-    assert count == unreleased if window else count < 0.9 * unreleased
+    assert count < 0.9 * unreleased

@@ -68,6 +68,12 @@ def test_a_topic_in_odom_is_carried_into_the_map(bag):
     assert_spans(planner, (9, 20), (9, 22))
 
 
+def another_run(path):
+    """The same bag, changed so that it has not been learned before."""
+    (path / "notes.txt").write_text("second run")
+    return path
+
+
 def test_odom_is_used_only_on_request_and_never_joins_a_map(bag):
     drive(bag, correction=None)
     path = bag.write()
@@ -76,7 +82,7 @@ def test_odom_is_used_only_on_request_and_never_joins_a_map(bag):
     planner, _ = learn(path, frame="odom")
     assert planner.frame == "odom"
     with pytest.raises(InputError, match="somewhere else on every run"):
-        learn_file(planner, path)
+        learn_file(planner, another_run(path))
     planner.frame = "map"
     for options in (ReadOptions(frame="odom"), ReadOptions(topic="/tf")):
         with pytest.raises(InputError, match=r"in frame 'odom'.*'map'"):
@@ -215,7 +221,7 @@ def test_a_map_that_is_only_odometry_joins_no_other_run_unasked(bag):
     planner, learned = learn(bag.write())
     assert "fixed to odometry" in learned.summary
     with pytest.raises(InputError, match="--frame map"):
-        learn_file(planner, bag.path)
+        learn_file(planner, another_run(bag.path))
 
 
 def test_a_cloud_on_the_robot_leaves_obstacles_and_one_of_the_map_does_not(bag):

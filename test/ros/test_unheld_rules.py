@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from ricci_planner_ros.core import learner
+
 pytest.importorskip("rclpy")
 
 from local_planner import out_of_memory
@@ -16,7 +18,6 @@ from planner_client import stamped
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ricci_planner_ros.ros.messages import LATCHED
-from ricci_planner_ros.ros.planner import map_input
 from ricci_planner_ros.ros.plugin.link import KNOWN, Frame, Kind, Link
 from ricci_planner_ros.ros.plugin.server import PluginServer
 
@@ -159,7 +160,7 @@ def test_a_map_whose_floor_cannot_be_learned_is_learned_from_the_next(graph, loc
     planner, maps = local(seed_from_map=True), graph.publisher(OccupancyGrid, "map", LATCHED)
     known = planner.planner.sample_count
     with monkeypatch.context() as patch:
-        patch.setattr(map_input, "ingest_map", out_of_memory)
+        patch.setattr(learner, "ingest_map", out_of_memory)
         maps.publish(grid())
         planner.until("the map's floor cannot be learned: MemoryError")
     maps.publish(grid())

@@ -9,15 +9,19 @@ import numpy as np
 from ..arrays import distinct, ragged
 from ..errors import InputError
 from ..footprint import Footprint
-from ..geometry import dot, pair, to_xy, tree_of, unit
+from ..geometry import dot, pair, to_xy, tree_of
 from ..grid.changes import changed_boxes
 from ..grid.tiles import Tiles
 from ..obstacles.scan_polygon import ScanPolygon
 from ..poses import Poses
 from ..ridge import Measure, clearance_from, climb_to_ridge
 from ..shapes import Mask, MaskShape
+from .lines import steps_of
 from .samples import SCANNED_STEPS, Samples
+from .standing_walls import CLEAR_PITCH
+from .steps import along_steps
 from .store import Store
+from .walls import THINNEST
 
 CHUNK = 20_000  # points handled at once; bounds scratch memory
 UNION_BLOCK = 256  # cells along a picture that is made at once; likewise
@@ -35,7 +39,21 @@ def ingest_places(store: Store, points: np.ndarray, radius: float, unordered: bo
         )
 
 
-def ingest_steps(store: Store, steps: np.ndarray, radius: float, taught: bool = True) -> None:
+def ingest_lines(store: Store, lines: np.ndarray, shape: Footprint) -> None:
+    """Learn tracks. `shape` is that of the robot whose yaws they have."""
+    kinds = lines["radius"] * np.where(lines["taught"], 1, -1)
+    changes = np.flatnonzero(kinds[1:] != kinds[:-1]) + 1
+    for rows in np.split(np.arange(len(lines)), changes) if len(lines) else ():
+        run, radius = lines[rows], float(lines["radius"][rows[0]])
+        steps = steps_of(lines, rows[run["joined"]])
+        _ingest_steps(store, steps, radius, bool(run["taught"][0]))
+        ingest_places(store, run["place"].copy(), radius, unordered=False)
+        if run["swept"].any():
+            poses = Poses(run["place"].copy(), run["yaw"].astype(float))[run["swept"]]
+            ingest_poses(store, shape, poses, steps[run["swept"][run["joined"]]])
+
+
+def _ingest_steps(store: Store, steps: np.ndarray, radius: float, taught: bool) -> None:
     """Learn the ground along believed steps."""
     pitch, moves = store.tiles.pitch, steps["end"] - steps["start"]
     pieces = np.ceil(np.abs(moves) / (pitch / 2)).clip(1).astype(int)
@@ -43,7 +61,7 @@ def ingest_steps(store: Store, steps: np.ndarray, radius: float, taught: bool = 
     for rows in np.split(np.arange(len(steps)), breaks) if len(steps) else ():
         row, piece = ragged(pieces[rows])
         step, count = steps[rows[row]], pieces[rows[row]]
-        places, ends = _along(step, piece / count), _along(step, (piece + 1) / count)
+        places, ends = along_steps(step, piece / count), along_steps(step, (piece + 1) / count)
         ingest_places(store, _most_central(store.tiles, places, ends), radius, unordered=False)
         heights = step["height"] + step["rise"] * piece / count
         store.traffic.record(places, ends - places, heights, step["cost"] / count)
@@ -64,10 +82,21 @@ def ingest_poses(store: Store, shape: Footprint, rows: Poses, steps: np.ndarray)
 def ingest_floor(store: Store, polygon: ScanPolygon) -> None:
     """Learn the floor that a scan proves."""
     points = polygon.lattice(store.tiles.pitch)
-    points = points[store.samples.scanned.flat[store.tiles.index_of(points)] < SCANNED_STEPS]
+    _note_clear(store, polygon, points)
+    points = points[store.own_floor.flat[store.tiles.index_of(points)] < SCANNED_STEPS]
     if len(points):
         discs = _widest_discs(points, polygon.clearance(), store.samples)
-        store.samples.add_scanned(*discs, LEAST_GAIN * store.body_radius)
+        store.add_seen(*discs, LEAST_GAIN * store.body_radius)
+
+
+def _note_clear(store: Store, polygon: ScanPolygon, lattice: np.ndarray) -> None:
+    """Note where and when it saw through, for walls that only another memory knows of."""
+    i, j = store.tiles.cell_of(lattice)
+    every = round(CLEAR_PITCH * store.body_radius / store.tiles.pitch)
+    points = lattice[(i % every == 0) & (j % every == 0)]
+    if len(points):
+        looks = np.minimum(THINNEST * store.body_radius / polygon.beam_gap(points), 1)
+        store.draft.add("clear", points, np.c_[looks, np.full(len(points), polygon.scan.height)])
 
 
 def check_floor(free: Mask, samples: Samples) -> None:
@@ -85,7 +114,7 @@ def ingest_map(store: Store, free: Mask) -> None:
     boxes = changed_boxes(None, free, math.sqrt(CHUNK) * pitch)
     lattices = (lattice_within(low, high, pitch) for low, high in boxes)
     for discs in discs_on_floor(free, lattices, store.samples):
-        store.samples.add_scanned(*discs)
+        store.add_seen(*discs)
 
 
 def ingest_smaller_discs(store: Store, centres: np.ndarray, radii: np.ndarray) -> None:
@@ -141,12 +170,6 @@ def _widest_discs(
     points[tight], clearance[tight] = points[tight] + offset, widest
     wide = clearance >= SMALLEST_SCANNED * radius
     return points[wide], clearance[wide]
-
-
-def _along(steps: np.ndarray, share: np.ndarray) -> np.ndarray:
-    moves = steps["end"] - steps["start"]
-    sideways = 4j * unit(moves) * steps["bulge"] * share * (1 - share)
-    return np.where(share == 1, steps["end"], steps["start"] + moves * share + sideways)
 
 
 def _most_central(tiles: Tiles, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:

@@ -1,12 +1,13 @@
 """The maps that the planner has been given. Their walls are hard limits."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
 
 from ..errors import InputError
-from ..geometry import NO_POINTS, from_xy, to_xy, tree_of
+from ..geometry import NO_POINTS, Rigid, from_xy, to_xy, tree_of
 from ..grid.point_index import PointIndex
 from ..grid.tiles import Tiles
 from ..obstacles.mask_outline import MOST_POINTS
@@ -55,6 +56,11 @@ class Map:
         rim = ndimage.binary_dilation(free.cells, np.ones((3, 3))) & ~free.cells
         return cls(free, replace(free, cells=rim))
 
+    def moved(self, motion: Rigid) -> "Map":
+        if motion == Rigid():
+            return self
+        return Map(*(mask.moved(motion, grow=False) for mask in (self.free, self.occupied)))
+
     def same_as(self, other: "Map") -> bool:
         return (
             self.free.extent == other.free.extent
@@ -62,11 +68,36 @@ class Map:
             and np.array_equal(self.occupied.cells, other.occupied.cells)
         )
 
+    def is_mostly_kept_by(self, newer: "Map") -> bool:
+        """Whether a newer map has most of its walls just where it does."""
+        rows, columns = np.nonzero(self.occupied.cells)
+        x, y = (
+            np.array(self.free.origin)[:, None]
+            + np.add([columns, rows], 0.5) * self.free.resolution
+        )
+        return bool(2 * np.count_nonzero(newer.occupied.at(x, y)) >= len(rows))
+
     def overruled_by(self, newer: "Map") -> "Map":
         """Less the cells of which a newer map knows."""
         known = replace(newer.free, cells=newer.free.cells | newer.occupied.cells)
         kept = ~known.resampled_like(self.free)
         return Map(*(replace(mask, cells=mask.cells & kept) for mask in (self.free, self.occupied)))
+
+
+def newest_of(newest_first: Iterable[Map]) -> tuple[Map, ...]:
+    """Oldest first, each less the cells of which a newer one knows."""
+    kept: list[Map] = []
+    for each in newest_first:
+        for newer in kept:
+            each = each.overruled_by(newer)
+        if not kept or each.free.cells.any() or each.occupied.cells.any():
+            kept.append(each)
+    return tuple(kept[::-1])
+
+
+def with_map(maps: tuple[Map, ...], new: Map, replacing: Map | None) -> tuple[Map, ...]:
+    kept = (old for old in maps[::-1] if not (replacing and old.same_as(replacing)))
+    return newest_of([new, *kept])
 
 
 class KnownMap:
@@ -76,11 +107,6 @@ class KnownMap:
         self.revision = 0
         self._outline = PointIndex(tiles, NO_POINTS)
         self._built: tuple[tuple[Map, ...], PointIndex] = (), self._outline  # at `take_changes`
-
-    def add(self, new: Map, replacing: Map | None = None) -> None:
-        kept = (old for old in self.maps if not (replacing and old.same_as(replacing)))
-        older = (old.overruled_by(new) for old in kept)
-        self.set((*(m for m in older if m.free.cells.any() or m.occupied.cells.any()), new))
 
     def set(self, maps: tuple[Map, ...]) -> None:
         if len(maps) == len(self.maps) and all(map(Map.same_as, maps, self.maps)):

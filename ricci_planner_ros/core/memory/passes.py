@@ -7,7 +7,6 @@ import numpy as np
 from ..arrays import distinct
 from ..geometry import NO_POINTS, arc_lengths, dot, unit
 from ..grid.tiles import Tiles, as_points, slot_of, square
-from ..grid.undo import UndoLog
 
 AXES = 4  # undirected headings: along x, then every 45° anticlockwise
 SHARPNESS = 8  # a step counts towards an axis as this power of the cosine between them
@@ -26,7 +25,8 @@ _TOTAL_WEIGHT = float((AXIS_DIRECTIONS.real**SHARPNESS).sum())
 
 def axis_shares(directions: np.ndarray) -> np.ndarray:
     """(n, AXES) shares of unit vectors, which add up to 1 for each."""
-    return dot(directions[:, None], AXIS_DIRECTIONS) ** SHARPNESS / _TOTAL_WEIGHT
+    squares = np.square(dot(directions[:, None], AXIS_DIRECTIONS))  # A power is far slower.
+    return np.prod([squares] * (SHARPNESS // 2), axis=0) / _TOTAL_WEIGHT
 
 
 def nearest_axis(steps: np.ndarray) -> np.ndarray:
@@ -41,7 +41,6 @@ class Passes:
         self.metres = tiles.cell_layer(np.float32, columns=AXES)
         self._detours = tiles.tile_layer(np.float32)  # passes nearby that went round an obstacle
         self._through = tiles.tile_layer(np.float32)  # passes: the tile's metres over its side
-        self.undo = UndoLog(tiles, (self.metres, self._detours, self._through))
         self.driven = 0.0  # m in all since this was made
         self.revision = 0
         self._changed = tiles.tile_layer(bool)
@@ -104,13 +103,15 @@ class Passes:
         """The passes of the busiest route near each tile, less those round obstacles now gone."""
         return np.maximum(self._busiest_near(slots) - self._detours.data[slots], 0)
 
-    def discount_detours(self, places: np.ndarray, metres_observed: float) -> None:
-        """An obstacle has gone from these places, after `metres_observed` metres of driving."""
+    def detours_round(
+        self, places: np.ndarray, metres_observed: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The tiles near an obstacle, as their middles, and the passes that went round it."""
         slots = self.tiles.near(places, DETOUR_WITHIN * self._radius - self.tiles.size / 2)
         passes = np.minimum(
             self._busiest_near(slots), metres_observed / (METRES_A_PASS * self._radius)
         )
-        self.add_detours(self.tiles.centres(slots), passes)
+        return self.tiles.centres(slots), passes
 
     def add_detours(self, places: np.ndarray, passes: np.ndarray) -> None:
         slots = slot_of(self.tiles.index_of(places))
@@ -135,18 +136,11 @@ class Passes:
         table[cells], self._detours.data[centred] = 0, 0
         self._through.data[slots] = self.metres.data[slots].sum(axis=(1, 2)) / self.tiles.size
 
-    def roll_back(self, checkpoint: int) -> None:
-        self._changed.data[self.undo.slots_since(checkpoint)] = True
-        self.undo.roll_back(checkpoint)
-        self._end = complex(math.nan)
-        self.revision += 1
-
     def take_changes(self) -> np.ndarray:
         """The tiles changed since the last call."""
         return self._changed.take_flagged()
 
     def _touch(self, slots: np.ndarray) -> None:
-        self.undo.protect(slots)
         self._changed.data[slots] = True
         self.revision += bool(len(slots))
 

@@ -10,9 +10,8 @@ import numpy as np
 
 from ..arrays import best_per_group, distinct
 from ..errors import MemoryFullWarning
-from ..grid.tiles import Tiles, cells_of, cells_where, slot_of
-from ..grid.undo import UndoLog
-from ..shapes import Shape
+from ..grid.tiles import Tiles, cells_where, slot_of
+from ..shapes import Region
 
 NONE, UNORDERED, TRACKED, SCANNED, BORROWED = range(5)  # where a cell's disc came from
 
@@ -37,8 +36,6 @@ class Samples:
         self.unordered = tiles.cell_layer(bool)
         self.scanned = tiles.cell_layer(np.uint8)
         self.scanned_offset = tiles.cell_layer(np.complex64)
-        layers = self.offset, self.radius, self.unordered, self.scanned, self.scanned_offset
-        self.undo = UndoLog(tiles, layers)
         self.scanned_step = body_radius / SCANNED_STEPS  # m
         self.widest = body_radius  # m, the largest radius in use
         self._widest_allowed = min(WIDEST * body_radius, tiles.size / 2)
@@ -130,12 +127,11 @@ class Samples:
         self.radius.flat[index] = radius[chosen]
         self.unordered.flat[index] = unordered[chosen]
 
-    def add_scanned(self, points: np.ndarray, radius: np.ndarray, least_gain: float = 0.0) -> None:
+    def add_scanned(self, points: np.ndarray, radius: np.ndarray) -> None:
         """Keep the widest free disc centred in each cell, if it beats what was seen before."""
         steps = self.steps_of(radius)
         held = self.scanned.flat[self.tiles.index_of(points)]
-        worthwhile = (steps >= held + least_gain / self.scanned_step) | (steps >= SCANNED_STEPS)
-        chosen = np.flatnonzero((steps > held) & worthwhile)
+        chosen = np.flatnonzero(steps > held)
         if not len(chosen):
             return
         cell = self.tiles.cell_groups(points[chosen])
@@ -150,14 +146,7 @@ class Samples:
     def steps_of(self, radius: np.ndarray) -> np.ndarray:
         return np.floor(np.minimum(radius, self._widest_allowed) / self.scanned_step + 1e-6)
 
-    def roll_back(self, checkpoint: int) -> None:
-        index = cells_of(self.undo.slots_since(checkpoint)).ravel()
-        before = int(np.count_nonzero(held := self.occupied(index)))
-        self.undo.roll_back(checkpoint)
-        self.count += int(np.count_nonzero(self.occupied(index))) - before
-        self._note_changes(index[held])
-
-    def forget(self, region: Shape, index: np.ndarray) -> None:
+    def forget(self, region: Region, index: np.ndarray) -> None:
         """Drop the samples of these cells that lie in a region."""
         points, held = self.tiles.point_of(index), self.occupied(index)
         for offset, *others in (
@@ -172,6 +161,10 @@ class Samples:
 
     def occupied(self, index: np.ndarray) -> np.ndarray:
         return (self.radius.flat[index] > 0) | (self.scanned.flat[index] > 0)
+
+    def holds(self, points: np.ndarray) -> np.ndarray:
+        """Which points lie in a cell that has a sample."""
+        return self.occupied(self.tiles.index_of(points))
 
     def holds_overflow(self, index: np.ndarray) -> np.ndarray:
         """Which cells hold a sample that lies in the cell beside them."""
@@ -216,11 +209,6 @@ class Samples:
         return np.abs(offset).astype(float) / self.tiles.pitch + unordered - 2 * width
 
     def _mark(self, index: np.ndarray) -> None:
-        """Call before these cells are written."""
-        self.undo.protect(slot_of(index))
-        self._note_changes(index)
-
-    def _note_changes(self, index: np.ndarray) -> None:
         self._changed.flat[index] = self._tile_changed.data[slot_of(index)] = True
         self.revision += bool(len(index))
 

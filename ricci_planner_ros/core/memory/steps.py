@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ..geometry import unit
 from ..trust import JUMP_SPEED
 
 # In robot radii:
@@ -28,6 +29,7 @@ STEP = np.dtype(
         ("rise", float),
         ("cost", float),
         ("yaws", float, 2),  # rad at the start and the end; NaN if not known
+        ("times", float, 2),  # s, likewise
         ("bulge", float),  # m to the left, at the middle
     ]
 )
@@ -40,7 +42,14 @@ def steps_between(
     steps["start"], steps["end"], steps["height"] = points[:-1], points[1:], heights[:-1]
     steps["duration"], steps["rise"], steps["cost"] = np.diff([times, heights, spent])
     steps["yaws"] = np.column_stack([yaws[:-1], yaws[1:]])
+    steps["times"] = np.column_stack([times[:-1], times[1:]])
     return steps
+
+
+def along_steps(steps: np.ndarray, share: np.ndarray) -> np.ndarray:
+    moves = steps["end"] - steps["start"]
+    sideways = 4j * unit(moves) * steps["bulge"] * share * (1 - share)
+    return np.where(share == 1, steps["end"], steps["start"] + moves * share + sideways)
 
 
 def judge(

@@ -6,10 +6,10 @@ import numpy as np
 
 from ..arrays import best_per_group, distinct, ragged
 from ..footprint import Footprint
+from ..geometry import Rigid
 from ..grid.fine_lattice import FineLattice
 from ..grid.layer import Layer
 from ..grid.tiles import Tiles, as_points, cells_of, slot_of, square
-from ..grid.undo import UndoLog
 from ..poses import Poses, wrapped
 from .samples import Samples
 from .steps import TOLERANCE
@@ -30,14 +30,9 @@ class Swept:
 
     def __init__(self, samples: Samples) -> None:
         self._samples, self.tiles, self._radius = samples, samples.tiles, samples.body_radius
-        self._written: list[Layer] = []
-        self.undo = UndoLog(self.tiles, self._written)
+        self.in_use = False
         self._changed = self.tiles.tile_layer(bool)
         self.revision = 0
-
-    @property
-    def in_use(self) -> bool:
-        return bool(self._written)
 
     @cached_property
     def depths(self) -> FineLattice:
@@ -115,9 +110,11 @@ class Swept:
         self._touch(slot_of(index))
         table[index] = np.maximum(table[index], codes[fits])
 
-    def add_resampled(self, radius: float, places: np.ndarray, codes: np.ndarray) -> None:
-        """The same, from the memory of a robot of any radius."""
-        if radius == self._radius or not len(places):
+    def add_resampled(
+        self, radius: float, motion: Rigid, places: np.ndarray, codes: np.ndarray
+    ) -> None:
+        """The same, from a robot of any radius, and moved."""
+        if radius == self._radius and motion == Rigid():
             self.add_depths(places, codes)
             return
         theirs = Swept(
@@ -126,12 +123,13 @@ class Swept:
         theirs.add_depths(places, codes)
         reach = int(theirs.tiles.pitch / self.tiles.pitch / 2) + 1
         for part in np.array_split(places, len(places) * reach**2 // 2000 + 1):
-            i, j = self.tiles.cell_of(part)
+            i, j = self.tiles.cell_of(motion.of_points(part))
             cells = (
                 distinct((i + 1j * j)[:, None] + as_points(square(-reach, reach + 1)))
                 * self.tiles.pitch
             )
-            depths = theirs.depths.at((cells[:, None] + self.depths.offsets).ravel())
+            points = (cells[:, None] + self.depths.offsets).ravel()
+            depths = theirs.depths.at(motion.inverse.of_points(points))
             self.add_depths(
                 cells,
                 self._codes(theirs.metres(depths)).reshape(len(cells), -1)
@@ -154,11 +152,6 @@ class Swept:
             self._touch(slot_of(cells))
             self._table[cells] = 0
             self._poses.data.reshape(-1, 3 * HEADINGS * GEARS)[cells] = 0
-
-    def roll_back(self, checkpoint: int) -> None:
-        self._changed.data[self.undo.slots_since(checkpoint)] = True
-        self.undo.roll_back(checkpoint)
-        self.revision += self.in_use
 
     def take_changes(self) -> np.ndarray:
         """The tiles changed since the last call."""
@@ -195,7 +188,6 @@ class Swept:
 
     def _touch(self, slots: np.ndarray) -> None:
         if len(slots):
-            self._written[:] = self.depths.layer, self._poses
-            self.undo.protect(slots)
+            self.in_use = True
             self._changed.data[slots] = True
             self.revision += 1

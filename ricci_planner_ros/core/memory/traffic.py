@@ -4,7 +4,6 @@ import numpy as np
 
 from ..grid.layer import Layer
 from ..grid.tiles import slot_of
-from ..grid.undo import UndoLog
 from ..grid.window import Window
 from .samples import Samples
 
@@ -28,7 +27,6 @@ class Traffic:
         self.tables: dict[str, Layer] = {}
         self.revision = 0
         self.effort_revision = 0
-        self.undo = UndoLog(self.tiles, self.tables.values())
         self._changed = self.tiles.tile_layer(bool)
 
     def record(
@@ -68,7 +66,6 @@ class Traffic:
         sums = table[cells] + np.column_stack([np.bincount(cell, column) for column in rows.T])
         weight = sums[:, : len(HEADINGS) if name == "effort" else 1].sum(axis=1, keepdims=True)
         limit = MEMORY_PASSES * (2 if name == "height" else self.tiles.pitch)
-        self.undo.protect(slot_of(cells))
         table[cells] = sums * np.minimum(limit / np.maximum(weight, 1e-12), 1)
         self._changed.data[slot_of(cells)] = True
         self.revision += 1
@@ -78,16 +75,9 @@ class Traffic:
         for name, layer in self.tables.items():
             table = layer.data.reshape(-1, TRAFFIC_COLUMNS[name])
             if len(used := cells[table[cells].any(axis=1)]):
-                self.undo.protect(slot_of(used))
                 table[used], self._changed.data[slot_of(used)] = 0, True
                 self.revision += 1
                 self.effort_revision += name == "effort"
-
-    def roll_back(self, checkpoint: int) -> None:
-        self._changed.data[self.undo.slots_since(checkpoint)] = True
-        self.undo.roll_back(checkpoint)
-        self.revision += 1
-        self.effort_revision += "effort" in self.tables and bool(self.tables["effort"].data.any())
 
     def export(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """Each table's places and rows, as `add` takes them."""

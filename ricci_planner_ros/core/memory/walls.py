@@ -1,16 +1,29 @@
 """Remembered walls: the places that the laser keeps striking."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import distinct
 from ..geometry import NO_POINTS, to_xy, tree_of
 from ..grid.tiles import Tiles, cells_where, slot_of
-from ..grid.undo import UndoLog
 from ..obstacles.heights import Beams, look_through, sees_beside
-from ..shapes import Shape
+from ..shapes import Region
+from .wall_rows import (
+    ALL,
+    BEARING,
+    GLASS,
+    HIGH,
+    LOW,
+    PASSED,
+    PASSES,
+    RESET,
+    STREAK,
+    STRUCK,
+    WALL_COLUMNS,
+    OwnCounts,
+)  # fmt: skip
 
 # In robot radii:
 WALL_PITCH = 0.25
@@ -24,9 +37,6 @@ OPACITY_STEP = 0.02  # share of the scans
 PERSISTS_AFTER = 1.5  # s; a walking person has left any one spot well before this
 LONGEST_STREAK = 10.0  # scans
 HEAD_ON = math.radians(2)  # from the bearing at which glass echoes
-WALL_COLUMNS = (
-    7  # saved: struck, passed, streak, whether it is glass, that bearing, and two heights
-)
 
 
 class View(NamedTuple):
@@ -58,11 +68,12 @@ class Walls:
         self._opacity = tiles.cell_layer(np.uint8)  # the struck share, in OPACITY_STEPs
         self._low = tiles.cell_layer(np.float16, np.inf)  # m, the height of the lowest strike
         self._high = tiles.cell_layer(np.float16, -np.inf)
+        self._own = OwnCounts(tiles)
         self._layers = (
             self._struck, self._passed, self._mean, self._shown, self._streak, self._first,
             self._persistent, self._is_wall, self._glass, self._opacity, self._low, self._high,
+            self._own.struck, self._own.passed,
         )  # fmt: skip
-        self.undo = UndoLog(tiles, self._layers)
         self.revision = 0
         self._epoch: float | None = None
         self._changed, self._shaded = tiles.tile_layer(bool), tiles.tile_layer(bool)
@@ -111,17 +122,14 @@ class Walls:
         their streak. Returns the wall points that went that way, and the most metres of driving
         that any of them had been in sight for.
         """
-        narrowed = (
-            view.spans != np.column_stack([self._low.flat[view.cells], self._high.flat[view.cells]])
-        ).any(axis=1)
-        self.undo.protect(slot_of(view.cells[narrowed]))
         self._low.flat[view.cells], self._high.flat[view.cells] = view.spans.T
         index, points = view.cells[view.passed], view.points[view.passed]
         if not len(index):
             return NO_POINTS, 0.0
-        self.undo.protect(slot_of(index))
         gap = polygon.beam_gap(points)
-        self._passed.flat[index] += weight * np.minimum(self.tiles.pitch / gap, 1)
+        passes = weight * np.minimum(self.tiles.pitch / gap, 1)
+        self._passed.flat[index] += passes
+        self._own.add(index, 0, passes)
         unexplained = view.to_hit[view.passed] > gone_beyond
         # Seen edge-on, as from its doorway, a wall gives no hits to explain a pass: only a shadow.
         if len(walls := np.flatnonzero(unexplained & view.is_wall[view.passed])):
@@ -131,15 +139,11 @@ class Walls:
         gone = self._streak.flat[index] <= 0
         was_wall = gone & self._is_wall.flat[index]
         metres_observed = float(self._struck.flat[index[was_wall]].max(initial=0))
+        self._own.reset.flat[index[gone & self._persistent.flat[index]]] = ALL
         for layer in (
-            self._struck,
-            self._passed,
-            self._streak,
-            self._persistent,
-            self._glass,
-            self._low,
-            self._high,
-        ):
+            self._struck, self._passed, self._streak, self._persistent, self._glass, self._low,
+            self._high, self._own.struck, self._own.passed,
+        ):  # fmt: skip
             layer.flat[index[gone]] = layer.fill
         self._thinned.data[slot_of(index[gone])] = True
         self._judge(index)
@@ -170,6 +174,10 @@ class Walls:
         history = self._struck.flat[like] + self._passed.flat[like]
         passed = np.where(fresh, history, self._passed.flat[index])
         self._passed.flat[index] = passed * ~is_new[first]
+        self._own.add(index, weight, history * fresh)
+        anew = index[is_new[first] & (passed > 0)]
+        self._own.passed.flat[anew] = 0
+        self._own.reset.flat[anew] = np.maximum(self._own.reset.flat[anew], PASSES)
         offset = hits - self.tiles.point_of(index)[cell]
         mean = (np.bincount(cell, offset.real) + 1j * np.bincount(cell, offset.imag)) / np.bincount(
             cell
@@ -185,16 +193,27 @@ class Walls:
 
     def add_glass(self, points: np.ndarray, bearings: np.ndarray, height: float) -> None:
         rows = np.zeros((len(points), WALL_COLUMNS))
-        rows[:] = self._radius, 0, LONGEST_STREAK, 1, 0, height, height
-        rows[:, -3] = bearings
+        rows[:, [STRUCK, STREAK, GLASS, LOW, HIGH]] = (
+            self._radius,
+            LONGEST_STREAK,
+            1,
+            height,
+            height,
+        )
+        rows[:, BEARING] = bearings
         self.add(points, rows)
+        self._own.add(self.tiles.index_of(points), self._radius, 0)
+
+    def date(self, stamp: float, learned: float) -> None:
+        """Give the times of the scan that is counted next."""
+        self._own.times = stamp, learned
 
     def add(self, points: np.ndarray, rows: np.ndarray) -> None:
         """Add rows of `export` to what is known."""
         if not len(points):
             return
         index = self._make_cells(points)
-        struck, passed, streak, is_glass, bearing, low, high = rows.T
+        struck, passed, streak, is_glass, bearing, low, high, _ = rows.T
         np.minimum.at(self._low.flat, index, low)
         np.maximum.at(self._high.flat, index, high)
         np.add.at(self._struck.flat, index, struck)
@@ -207,34 +226,40 @@ class Walls:
 
     def export(self) -> tuple[np.ndarray, np.ndarray]:
         index = np.flatnonzero(self._persistent.data[: self.tiles.count])
-        glass = self._glass.flat[index]
-        counts = (layer.flat[index] for layer in (self._struck, self._passed, self._streak))
-        rows = np.column_stack(
-            [
-                *counts,
-                np.isfinite(glass),
-                np.nan_to_num(glass),
-                self._low.flat[index],
-                self._high.flat[index],
-            ]
+        return self._rows(index, self._struck.flat[index], self._passed.flat[index], 0)
+
+    def take_own(self) -> tuple[np.ndarray, ...]:
+        """The places, rows, stamps and times of what scans have said since the last call.
+
+        What struck a cell waits until it has lasted.
+        """
+        own, slots = self._own, self._own.touched.take_flagged()
+        counted = self._persistent.data[slots] & (
+            own.struck.data[slots] + own.passed.data[slots] > 0
         )
+        index = cells_where(slots, counted | (own.reset.data[slots] == ALL))
+        lasts = self._persistent.flat[index]
+        counts = (layer.flat[index] * lasts for layer in (own.struck, own.passed))
+        places, rows = self._rows(index, *counts, own.reset.flat[index])
+        own.struck.flat[index[lasts]] = own.passed.flat[index[lasts]] = own.reset.flat[index] = 0
+        return places, rows, own.stamp.data[slot_of(index)], own.learned.data[slot_of(index)]
+
+    def _rows(self, index: np.ndarray, *counts: Any) -> tuple[np.ndarray, np.ndarray]:
+        rows, glass = np.zeros((len(index), WALL_COLUMNS), np.float32), self._glass.flat[index]
+        rows[:, STRUCK], rows[:, PASSED], rows[:, RESET] = counts
+        rows[:, STREAK], rows[:, GLASS] = self._streak.flat[index], np.isfinite(glass)
+        for column, layer in (BEARING, self._glass), (LOW, self._low), (HIGH, self._high):
+            rows[:, column] = np.nan_to_num(layer.flat[index], posinf=0, neginf=0)
         return self.tiles.point_of(index) + self._mean.flat[index], rows
 
-    def forget(self, region: Shape) -> None:
+    def forget(self, region: Region) -> None:
         slots = self.tiles.in_box(region.box, self.tiles.pitch)
         index = cells_where(slots, self._struck.data[slots])
         index = index[region.contains(self.tiles.point_of(index) + self._mean.flat[index])]
-        self.undo.protect(slots := slot_of(index))
         for layer in self._layers:
             layer.flat[index] = layer.fill
-        self._note_rewritten(slots)
+        self._note_rewritten(slot_of(index))
         self.revision += bool(len(index))
-
-    def roll_back(self, checkpoint: int) -> None:
-        slots = self.undo.slots_since(checkpoint)
-        self._note_rewritten(slots)
-        self.undo.roll_back(checkpoint)
-        self.revision += 1
 
     def take_changes(self) -> np.ndarray:
         """The cells whose walls changed since the last call, as their lattice points."""
@@ -252,19 +277,17 @@ class Walls:
         return self.tiles.point_of(index) + self._shown.flat[index]
 
     def _make_cells(self, points: np.ndarray) -> np.ndarray:
-        """The points' cells, ready to be written."""
         keys = distinct(self.tiles.key_of(*self.tiles.cell_of(points)))
         if not self.tiles.find(keys).all():
             self._release_empty_tiles()
             self.tiles.create(keys[self.tiles.find(keys) == 0])
-        index = self.tiles.index_of(points)
-        self.undo.protect(slot_of(index))
-        return index
+        return self.tiles.index_of(points)
 
     def _release_empty_tiles(self) -> None:
         """Passers-by would otherwise leave the whole floor covered in tiles."""
         slots = np.flatnonzero(self._thinned.data)
-        needed = self._changed.data[slots] | self._shaded.data[slots] | self.undo.may_restore(slots)
+        needed = self._changed.data[slots] | self._shaded.data[slots]
+        needed |= (self._own.reset.data[slots] == ALL).any(axis=1)
         self._thinned.data[slots := slots[~needed]] = False
         if len(empty := slots[~self._struck.data[slots].any(axis=1)]):
             self.tiles.release(empty)

@@ -7,9 +7,14 @@ import numpy as np
 from ..geometry import to_xy, tree_of
 from ..memory.steps import STEADY
 from ..scan import Cloud, Scan
+from ..trust import TrustSettings
 
 JUMP = 1.5  # robot radii; a smaller error leaves the centre of a passing robot outside the wall
-HARDEST_ACCELERATION = 3.0  # m/s²
+HARDEST_ACCELERATION = 5.0  # m/s², of braking or cornering
+NOISE = 5.0  # times the usual surprise, which noise alone reaches once in millions of steps
+USUAL_OVER = 20  # steps
+RECENT = 30.0  # s of driving that are doubted after a jump within the localiser's stated error
+LONGEST_TICK = 2.0  # s between two poses that count as driving; the rest was a wait
 SETTLED_STEPS = 10  # that show a robot's top speed
 HEADING_JUMP = 0.3  # rad
 SAME_RANGE = 0.5  # robot radii
@@ -23,6 +28,7 @@ class JumpDetector:
         self._last: tuple[complex, float] | None = None
         self._velocities: list[complex] = []  # m/s, that the robot may have
         self._top_speed, self._steps = 0.0, 0
+        self._usual = 0.0  # m of surprise
         self._suspect: tuple[complex, float] | None = None  # the last move, and its duration
 
     def jump_to(self, place: complex, time: float) -> complex:
@@ -37,7 +43,9 @@ class JumpDetector:
             return 0j
         move, elapsed = place - last[0], max(time - last[1], 1e-6)
         surprise = min([move, *(move - v * elapsed for v in self._velocities)], key=abs)
-        allowed = JUMP * self._radius + HARDEST_ACCELERATION * elapsed**2 / 2
+        allowed = self._least_jump + HARDEST_ACCELERATION * elapsed**2
+        if self._velocities:
+            self._usual += (min(abs(surprise), self._least_jump) - self._usual) / USUAL_OVER
         if self._velocities and abs(surprise) > allowed:
             self._velocities = [self._velocities[0], move / elapsed]
             return surprise
@@ -48,8 +56,52 @@ class JumpDetector:
         self._top_speed = max(self._top_speed, abs(move) / elapsed)
         return suspect[0] if suspect and self._is_too_long(*suspect) else 0j
 
+    @property
+    def _least_jump(self) -> float:
+        return max(JUMP * self._radius, NOISE * self._usual)
+
     def _is_too_long(self, move: complex, elapsed: float) -> bool:
-        return abs(move) > STEADY * self._top_speed * elapsed + JUMP * self._radius
+        return abs(move) > STEADY * self._top_speed * elapsed + self._least_jump
+
+
+class DrivingClock:
+    """Seconds of driving, so that parking lets nothing slip out of a jump's reach."""
+
+    def __init__(self) -> None:
+        self.now, self._stamp = 0.0, math.nan
+
+    def at(self, stamps: np.ndarray) -> np.ndarray:
+        """Run on through the stamps of some poses at which the robot had moved."""
+        ticks = np.nan_to_num(np.diff(stamps, prepend=self._stamp)).clip(0, LONGEST_TICK)
+        driven = self.now + ticks.cumsum()
+        if len(stamps):
+            self.now, self._stamp = float(driven[-1]), float(stamps[-1])
+        return driven
+
+
+class JumpRule:
+    """What a jump puts in doubt. Live poses and a table's rows both follow it."""
+
+    def __init__(self, radius: float) -> None:
+        self._radius = radius
+        self._last: tuple[complex, float] | None = None  # the last jump, and when it came
+        self._believed_since = self._lasted = 0.0  # s of driving: this belief's start; the last's
+
+    def judge(
+        self, jump: complex, driven: float, whole: bool, trust: TrustSettings
+    ) -> tuple[float, bool]:
+        """Since when the driving is doubted, and whether what the last jump doubted is restored.
+
+        If the pose has come straight back, the belief that lasted longer is the one to keep.
+        """
+        window = trust.correction_window
+        reach, last = window if whole else min(RECENT, window), self._last
+        if last and abs(jump + last[0]) < self._radius and driven - last[1] < self._lasted:
+            self._last, self._believed_since = None, last[1] - self._lasted
+            return last[1], True
+        self._lasted = min(driven - self._believed_since, reach)
+        self._last, self._believed_since = (jump, driven), driven
+        return driven - reach, False
 
 
 def heading_jump(before: Scan, after: Scan, radius: float) -> float:

@@ -3,11 +3,13 @@
 import cmath
 import math
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..geometry import Rigid
+from ..geometry import Rigid, to_xy
+from ..memory.lines import lines_of
 from ..memory.steps import StepFilter, steps_between
 from ..planner import Planner
 from ..poses import Poses
@@ -36,14 +38,35 @@ class Keyframe:
     joined: bool  # to the keyframe before
     taught: bool
     stretch: int  # counts the breaks and corrections before it
-    driven: float = 0.0  # s on the journal's clock
     doubted: bool = False  # The localiser has since given up that belief.
+    is_lost: bool = False  # It is doubted, and no map has confirmed it since.
     vouched: bool = False  # It is believed although the localiser was unsure.
     on_map: bool = False
+    contradicted: bool = False  # Its scan, or one just before, did not fit what was known.
+    # Where its track may be continued from, and where that of the keyframe before may. Each is a
+    # list of one array of poses, which the two keyframes share.
+    end: list[np.ndarray] = field(default_factory=lambda: [NO_POSES])
+    start: list[np.ndarray] = field(default_factory=lambda: [NO_POSES])
 
     @property
     def time(self) -> float:
         return self.scan.time if self.scan else float(self.poses[-1, TIME])
+
+    def follow(self, last: "Keyframe | None") -> None:
+        self.start = last.end if last and self.joined else self.start
+
+    def move(self, motion_at: Callable[[np.ndarray], Rigid]) -> None:
+        self.poses, self.end[0] = _moved(self.poses, motion_at), _moved(self.end[0], motion_at)
+        if self.scan:
+            turn, shift = motion_at(np.array(self.time))
+            self.scan = self.scan.moved(Rigid(complex(turn), complex(shift))).packed()
+
+
+def _moved(poses: np.ndarray, motion_at: Callable[[np.ndarray], Rigid]) -> np.ndarray:
+    motion, moved = motion_at(poses[:, TIME]), poses.copy()
+    moved[:, [X, Y]] = to_xy(motion.of_points(places_of(poses)))
+    moved[:, YAW] += np.angle(motion.turn)
+    return moved
 
 
 class KeyframeLearner:
@@ -55,19 +78,19 @@ class KeyframeLearner:
         self.held_back: Counter[str] = Counter()
         self.holding = ""  # why the last keyframe was held back, if it was
         self._contradicted = -math.inf  # s, when the last scan did, if it did
-        self._last = NO_POSES  # where the track ends, if it may be continued
 
     def learn(self, keyframe: Keyframe, trust: TrustSettings) -> ScanReport | None:
         limit = trust.sure_limit(self._planner.settings.robot_radius)
         limit = -math.inf if keyframe.doubted else math.inf if keyframe.vouched else limit
         poses, report, reason = keyframe.poses, None, UNSURE
         believed = poses[:, STDDEV] <= limit
-        self.holding = ""
+        self.holding, keyframe.contradicted = "", False
         if keyframe.scan:
             sure = keyframe.stddev <= limit
             report = self._planner.add_scan(keyframe.scan.unpacked(), sure=sure)
             verdict = report.verdict
             keyframe.on_map = verdict is Verdict.MATCHES_MAP
+            keyframe.contradicted = verdict.contradicts
             reason = f"because {verdict.value}" if verdict.contradicts else reason
             self._contradicted = keyframe.time if verdict.contradicts else -math.inf
             if verdict.contradicts or not (sure or keyframe.on_map):
@@ -78,6 +101,7 @@ class KeyframeLearner:
                 poses = _pose_of(keyframe, report.correction)
             believed = np.full(len(poses), verdict.confirms or (sure and not verdict.contradicts))
         elif abs(keyframe.time - self._contradicted) < LASER_SILENCE:
+            keyframe.contradicted = True
             believed[:], reason = False, "after a scan that contradicted what is known"
         elif not believed.all():
             believed |= self._fits_map(places_of(poses))
@@ -98,11 +122,11 @@ class KeyframeLearner:
     def _learn_track(
         self, keyframe: Keyframe, poses: np.ndarray, believed: np.ndarray, jump_speed: float
     ) -> None:
-        before = self._last if keyframe.joined else NO_POSES
+        before = keyframe.start[0]
         fresh = poses[:, TIME] >= before[:, TIME].max(initial=-math.inf)
         rows = np.vstack([before, poses[fresh]])
         believed = np.append(np.ones(len(before), bool), believed[fresh])
-        self._last = rows[-1:][believed[-1:]]
+        keyframe.end[0] = rows[-1:][believed[-1:]]
         if not believed[len(before) :].any():
             return
         places, unknown = places_of(rows), np.full(len(rows), np.nan)
@@ -111,9 +135,9 @@ class KeyframeLearner:
             places, rows[:, TIME], heights, rows[:, TIME] if self._cost else unknown, rows[:, YAW]
         )
         steps = self.steps.believed(steps[believed[:-1] & believed[1:]], jump_speed)
-        self._planner.add_steps(
-            Poses(places, rows[:, YAW])[believed], steps, self._radius, keyframe.taught
-        )
+        lines = lines_of(Poses(places, rows[:, YAW])[believed], rows[believed, TIME], steps)
+        lines["localised"] = True
+        self._planner.add_lines(lines, self._radius, keyframe.taught)
 
 
 def _pose_of(keyframe: Keyframe, correction: Rigid) -> np.ndarray:

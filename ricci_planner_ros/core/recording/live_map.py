@@ -17,8 +17,9 @@ OCCUPIED_FROM = 65  # per cent, as map_saver has it
 class LiveMap:
     """Each version replaces the last, so a wall that SLAM has withdrawn does not linger."""
 
-    def __init__(self, planner: Planner, on_change: Callable[[], None] = lambda: None) -> None:
-        self._planner, self._on_change = planner, on_change
+    def __init__(self, planner: Planner, take: Callable[[Map, Map | None], None]) -> None:
+        """`take` is given each version, and the one before it."""
+        self._planner, self._take = planner, take
         self.map: Map | None = None
 
     def set(
@@ -51,14 +52,10 @@ class LiveMap:
             self._become(self.map)
 
     def _become(self, new: Map) -> None:
-        known = self._planner.model.store.map
         for mask in new.free, new.occupied:
             check_size(mask, self._planner.settings.robot_radius)
-        revision = known.revision
-        known.add(new, replacing=self.map)
+        self._take(new, self.map)
         self.map = new
-        if known.revision != revision:
-            self._on_change()
 
 
 def _cells(data: ArrayLike, shape: tuple[int, int], what: str) -> np.ndarray:

@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..geometry import MAX_COORDINATE, NO_POINTS, Rigid
+from ..geometry import MAX_COORDINATE, NO_POINTS, Rigid, arc_lengths
+from ..memory.known_map import Map
 from ..memory.steps import STANDSTILL, UNSUPPORTED
 from ..planner import Planner
 from ..scan import Cloud, Scan
 from ..scan_check.intake import ScanReport, Verdict
 from ..trust import TrustSettings
+from .aligner import Aligner
 from .high_covariance import HighCovarianceInterval
 from .history import History
 from .jumps import JumpDetector, heading_jump
@@ -47,12 +49,9 @@ class Recorder:
         cost: bool = False,
     ) -> None:
         self.planner, self._radius = planner, radius or planner.settings.robot_radius
-        self._history = History(
-            planner,
-            trust or TrustSettings(),
-            lambda: KeyframeLearner(planner, self._radius, height, cost),
-        )
-        self.live_map = LiveMap(planner, self._history.map_changed)
+        self._learner = KeyframeLearner(planner, self._radius, height, cost)
+        self._history = History(planner, trust or TrustSettings(), self._learner)
+        self.aligner, self.live_map = Aligner(planner), LiveMap(planner, self._take_map)
         self.jumps = 0
         self.scan: Scan | None = None  # the last, where the localiser put it
         self._aligned = -math.inf, Rigid()  # when a scan last matched the map, and by what motion
@@ -119,6 +118,7 @@ class Recorder:
         """`stddev` is the localiser's own word on its position, in metres. With a `yaw`, the pose
         proves the whole footprint."""
         _check_pose(x, y, time + (yaw or 0) + z)
+        self.aligner.begin()
         yaw = math.nan if yaw is None else yaw
         pose, latest = (time, x, y, yaw, z, stddev if stddev >= 0 else math.inf), self._latest
         if latest and time < latest[TIME]:
@@ -129,6 +129,9 @@ class Recorder:
             self._history.restart_clock()
             self._drop_sightings()
             self._corrected_at = -math.inf
+        if not learn:  # What was learned before a pause is safe from whatever happens in it.
+            self.interrupt()
+            self._history.settle()
         if jump := self._detector.jump_to(complex(x, y), time):
             self.jumps += 1
             self._correct(jump, time, whole=abs(jump) > self._stddev)
@@ -148,10 +151,12 @@ class Recorder:
         """Its hits always count. It teaches if it shows something new and its pose is believed."""
         if scan.time < self._corrected_at:
             return
+        self.aligner.begin()
         last, self._last_scans[scan.sensor] = self._last_scans.get(scan.sensor), scan
         if last and (turn := heading_jump(last, scan, self._radius)):
             self.jumps += 1
             self._correct(complex(math.inf), scan.time, turn * LEVER * self._radius > self._stddev)
+        self.aligner.see_scan(scan, min(self._stddev, self.trust.max_pose_stddev))
         if learn and self._is_over_limit():
             self._learner.held_back[f"scans {OVER_LIMIT}"] += 1
             learn = False
@@ -165,8 +170,8 @@ class Recorder:
             self._note(self.planner.add_scan(scan, learn=False), scan)
 
     def add_other(self, learn: Callable[[], object]) -> None:
-        """Teach the planner something else, in a way that survives a correction of the poses."""
-        self._history.add_other(learn)
+        """Teach the planner something else. Like a direct call, it survives a jump of the poses."""
+        learn()
 
     def flush(self) -> None:
         """Learn the poses so far, unless a scan that will judge them is due."""
@@ -191,14 +196,25 @@ class Recorder:
 
     def add_trajectory(self, times: ArrayLike, poses: ArrayLike) -> None:
         """Take a SLAM system's corrected (n, 3) poses, and the times when the robot had them."""
-        trajectory = Trajectory(times, poses)
+        trajectory = Trajectory.of(times, poses)
+        self.aligner.begin()
         self.flush()
-        if self._latest:
-            self._history.move(trajectory, self._latest[TIME])
+        if self._history.move(trajectory, self._latest[TIME] if self._latest else -math.inf):
+            self.aligner.start_over()
 
-    @property
-    def _learner(self) -> KeyframeLearner:
-        return self._history.learner
+    def _take_map(self, new: Map, last: Map | None) -> None:
+        self.aligner.begin()
+        if self.aligner.is_swap(new):  # It has a frame of its own, and so begins a new run.
+            self.interrupt()
+            self._history.restart_clock()
+            self._drop_sightings()
+            self.aligner.begin(again=True)
+            last = None
+        self.aligner.see_map(new)
+        revision = self.planner.model.store.map.revision
+        self.planner.add_walls(new, replacing=last)
+        if self.planner.model.store.map.revision != revision:
+            self._history.map_changed()
 
     @property
     def _stddev(self) -> float:
@@ -258,6 +274,7 @@ class Recorder:
         self._joined |= bool(len(poses))
         if (report := self._history.add(keyframe)) and scan:
             self._note(report, scan)
+        self.aligner.see_track(float(arc_lengths(places_of(poses))[-1]))
         return keyframe
 
     def _correct(self, jump: complex, time: float, whole: bool) -> None:
@@ -265,6 +282,7 @@ class Recorder:
         self._drop_sightings()
         self._corrected_at = time
         self._history.doubt(jump, time, whole)
+        self.aligner.start_over()
 
     def _drop_sightings(self) -> None:
         self.planner.clear_hits()

@@ -127,7 +127,7 @@ class ScanIntake:
             examined.view, polygon, weight, gone_beyond
         )
         if len(gone):
-            store.passes.discount_detours(gone, metres_observed)
+            store.discount_detours(gone, metres_observed)
 
         # A map's own walls need no remembering, and a misplaced copy would close its doorways.
         mapped = (ON_WALL if verdict is Verdict.MATCHES_MAP else SAME_WALL) * self._radius

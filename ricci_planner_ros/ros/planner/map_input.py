@@ -1,14 +1,12 @@
 """Respect the walls of the map topic and, if asked, learn its floor."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 from map_msgs.msg import OccupancyGridUpdate
 from nav_msgs.msg import OccupancyGrid
 
 from ...core.errors import InputError
-from ...core.memory.ingest import ingest_map
 from ...core.shapes import Mask
 from ..messages import LATCHED, frame_of
 from .context import Context
@@ -23,7 +21,7 @@ class MapInput:
 
     def __init__(self, context: Context, sources: SourceSettings) -> None:
         self._context, self._planner = context, context.planner
-        self._recorder, self._map = context.recorder, context.recorder.live_map
+        self._map = context.recorder.live_map
         self._needs_seed = sources.seed_from_map
         self._floor: Mask | None = None  # the free cells of the last whole map
         if sources.use_map or sources.seed_from_map:
@@ -78,8 +76,7 @@ class MapInput:
                 part = free.cells[row : row + side + overlap, column : column + side + overlap]
                 if part.any():
                     corner = free.origin[0] + column * size, free.origin[1] + row * size
-                    floor = Mask(part, size, corner)
-                    self._recorder.add_other(partial(ingest_map, self._planner.model.store, floor))
+                    self._planner.add_floor(Mask(part, size, corner))
                     self._planner.refresh()
                     yield
         self._context.log.info(f"Learned the map; {self._planner.sample_count} samples in all.")

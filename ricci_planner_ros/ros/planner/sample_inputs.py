@@ -1,7 +1,6 @@
 """Learn the samples that others send."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 from geometry_msgs.msg import PoseArray
@@ -20,7 +19,6 @@ STEP_SIDE = 40  # robot radii: the width of the strips or squares that ground is
 class SampleInputs:
     def __init__(self, context: Context, sources: SourceSettings) -> None:
         self._context, self._planner, self._sources = context, context.planner, sources
-        self._recorder = context.recorder
         self._received = self._learned = 0  # samples
         context.subscribe(PoseArray, "samples", self._take_samples, 100)
 
@@ -44,6 +42,6 @@ class SampleInputs:
         for first in range(0, len(points), STEP_SAMPLES):
             chunk = to_xy(points[first : first + STEP_SAMPLES])
             self._learned += len(chunk)
-            self._recorder.add_other(partial(self._planner.add_samples, chunk, radius))
+            self._planner.add_samples(chunk, radius)
             self._planner.refresh()
             yield

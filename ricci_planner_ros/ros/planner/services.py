@@ -25,6 +25,10 @@ COMMANDS: dict[str, Callable[[Session], str]] = {
     "forget_all": lambda session: session.storage.forget(None),
     "forget_session": lambda session: session.storage.forget_session(),
     "forget_region": lambda session: session.storage.forget(session.context.operation.region()),
+    "list_recordings": Session.list_recordings,
+    "begin_recording": Session.begin_recording,
+    "show_recording": lambda s: s.visualization.show_recording(s.context.operation.recording),
+    "drop_recording": lambda s: s.storage.drop_recording(s.context.operation.recording),
 }
 UNCONFIGURED = "the node is not configured"
 

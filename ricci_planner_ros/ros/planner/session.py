@@ -20,6 +20,7 @@ from ...core.errors import (
 from ...core.plan import Plan
 from ...core.planner import Planner
 from ...core.settings import Settings
+from ...formats.listing import as_table
 from ..messages import to_status
 from ..parameters import Parameters
 from .context import Context
@@ -82,6 +83,7 @@ class Session:
         deadline = self._planned_at + planner.settings.max_planning_time
         self.obstacles.update()
         self.inputs.check()
+        self.storage.check()
         while True:
             try:
                 return planner.plan(
@@ -109,6 +111,14 @@ class Session:
             lambda: context.planner.configure(**vars(settings)), "a change of parameters"
         )
 
+    def list_recordings(self) -> str:
+        return "\n".join(as_table(self.context.planner.recordings))
+
+    def begin_recording(self) -> str:
+        planner = self.context.planner
+        planner.begin_recording(self.context.operation.recording)
+        return f"began {planner.recordings[-1].name}"
+
     def cancel_goal(self, reason: str) -> str:
         cancelled = self._goal_pose and self._goal_pose.cancel(reason)
         return "cancelled" if cancelled else "there was no goal to cancel"
@@ -123,6 +133,7 @@ class Session:
         context, samples = self.context, self.context.planner.model.samples
         self.obstacles.update()
         self.inputs.check()
+        self.storage.check()
         if time.monotonic() - self._planned_at > STEADY_REQUESTS:
             context.planner.refresh()
         self.storage.save_if_due()
@@ -157,6 +168,7 @@ class Session:
             "max_samples": cap,
             "cap used (%)": f"{100 * count / cap:.1f}",
             "memory (MB)": f"{planner.model.nbytes / 1e6:.1f}",
+            "recordings": len(planner.keeper.ledger.memory.recordings),
             "declined samples": planner.model.samples.declined,
             "laser hits": len(planner.model.obstacles.hits.points()),
             "last planning time (ms)": f"{times[-1]:.1f}",

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from ...core.errors import InputError
 from ...core.schema import Checked, setting
 from ...core.settings import Settings
 from ...core.shapes import Disc, Polygon
 from ...core.trust import TrustSettings
+from ...formats.options import region_of
 from ..poses import PoseSettings
 from ..scans import LaserSettings
 
@@ -38,6 +38,12 @@ class SourceSettings(Checked):
         "", "Where the memory is loaded from and saved to. Unset: it ends with the node."
     )
     site: str = setting("", "A name for this place. A memory of another site is refused.")
+    fleet_folder: str = setting(
+        "", "A shared or synced folder, through which robots share their recordings."
+    )
+    robot_name: str = setting(
+        "", "The name on this robot's recordings. Unset: the computer's and the node's."
+    )
     samples_file: str = setting("", "A pose table, bag, map or memory to learn from at start.")
     samples_are_track: bool = setting(False, "The rows of samples_file are in driving order.")
     samples_columns: str = setting(
@@ -98,6 +104,9 @@ class OperationSettings(Checked):
     region_to_forget: str = setting(
         "", 'What forget_region forgets: "X Y RADIUS", or "X Y X Y X Y ..." for a polygon.'
     )
+    recording: str = setting(
+        "", "The name that begin_recording gives, and that show_recording and drop_recording take."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -105,18 +114,7 @@ class OperationSettings(Checked):
             self.region()
 
     def region(self) -> Disc | Polygon:
-        try:
-            numbers = [float(word) for word in self.region_to_forget.replace(",", " ").split()]
-        except ValueError:
-            numbers = []
-        if len(numbers) == 3:
-            return Disc((numbers[0], numbers[1]), numbers[2])
-        if len(numbers) >= 6 and len(numbers) % 2 == 0:
-            return Polygon(list(zip(numbers[::2], numbers[1::2], strict=True)))
-        raise InputError(
-            'region_to_forget must be "X Y RADIUS" or three or more corners "X Y X Y X Y", '
-            f"not {self.region_to_forget!r}"
-        )
+        return region_of(self.region_to_forget, "region_to_forget")
 
 
 GROUPS = (

@@ -1,6 +1,5 @@
 """The node's lasting memory: load at start, save now and then, forget on request."""
 
-import hashlib
 import os
 import time
 from collections.abc import Callable
@@ -9,15 +8,23 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ...core.errors import InputError
+from ...core.geometry import Rigid
 from ...core.memory.snapshot import Snapshot
 from ...core.shapes import Shape
 from ...formats.bag.tf_buffer import is_odometry
 from ...formats.learn import learn_file
+from ...formats.listing import motion_in_words
 from ...formats.memory_backups import MemoryFile, sole_writer
 from ...formats.options import ReadOptions
 from .context import Context
 from .map_input import MAP, MAP_FAILURE
 from .settings import SourceSettings
+from .sharing import Sharing
+
+UNTRIED = (
+    "no scan or map has yet shown where the saved memory lies; if this robot has no laser, set "
+    "use_scan to false"
+)
 
 
 class Storage:
@@ -31,6 +38,8 @@ class Storage:
         self._context, self._planner = context, context.planner
         frame = self._planner.frame = context.poses.settings.global_frame
         self._planner.site = sources.site
+        node_name = context.node.get_fully_qualified_name()
+        self._planner.robot = sources.robot_name or f"{self._planner.robot}{node_name}"
         self._why_not_saved = ""
         if is_odometry(frame):
             self._why_not_saved = f"frame '{frame}' starts somewhere else on every run"
@@ -49,7 +58,15 @@ class Storage:
         self._saved_revision: object = self._planner.revision
         if sources.samples_file:
             self._learn_file(sources)
-        self._at_start = self._planner.memory()
+        if sources.fleet_folder and is_odometry(frame):
+            raise InputError(f"fleet_folder cannot be used, because {self._why_not_saved}")
+        self._sharing = Sharing(context, sources.fleet_folder) if sources.fleet_folder else None
+        self._began, self._view = self._planner.keeper.ledger.tick(), Rigid()
+        # A robot that has remembered walls has a sensor.
+        self._awaits_senses = sources.use_scan and any(
+            each.robot in (self._planner.robot, "") and {"walls", "clear"} & each.tables.keys()
+            for each in self._planner.recordings
+        )
         self._saved_at = time.monotonic()
         self._writer = ThreadPoolExecutor(1, "memory")
         self._writing: Future[str] | None = None
@@ -70,23 +87,43 @@ class Storage:
         if self._has_news:
             self._start_saving()
         self._writer.shutdown()
+        if self._sharing:
+            self._sharing.close()
 
     def forget(self, region: Shape | None) -> str:
-        def change() -> None:
-            self._planner.forget(region)
-            self._at_start = self._at_start.without(region)
-
-        return self._with_backup(change)
+        return self._with_backup(lambda: self._planner.forget(region))
 
     def forget_session(self) -> str:
         self._context.warn("waking", "")
-        return self._with_backup(lambda: self._planner.restore(self._at_start))
+        planner = self._planner
+
+        def change() -> None:
+            ours = (each for each in planner.recordings if each.robot == planner.robot)
+            planner.drop([each for each in ours if each.began > self._began])
+
+        return self._with_backup(change)
+
+    def drop_recording(self, name: str) -> str:
+        self._planner.keeper.collect().named(name)  # A wrong name costs no backup.
+        return self._with_backup(lambda: self._planner.drop_recording(name))
+
+    def check(self) -> None:
+        """Refuse to plan on a saved memory until the robot's senses have been compared with it."""
+        context, ledger = self._context, self._planner.keeper.ledger
+        self._awaits_senses &= not context.recorder.aligner.has_tried and bool(ledger.known())
+        context.suspend("untried", UNTRIED if self._awaits_senses else "")
+        context.warn("aside", ledger.doubt and f"The saved memory is set aside: {ledger.doubt}.")
+        if ledger.view != self._view:
+            self._view = ledger.view
+            context.log.info(
+                f"The memory now lies {motion_in_words(ledger.view)} from its own frame."
+            )
 
     @property
     def _has_news(self) -> bool:
         return not self._why_not_saved and self._saved_revision != self._planner.revision
 
-    def _with_backup(self, change: Callable[[], None]) -> str:
+    def _with_backup(self, change: Callable[[], object]) -> str:
         while self._context.worker.has_background_work:
             self._context.worker.do_background_step()
         before = self._planner.sample_count
@@ -126,18 +163,7 @@ class Storage:
             frame=planner.frame,
             datum=sources.samples_datum,
         )
-        file = Path(sources.samples_file).expanduser()
-        # Each restart must not count as another pass along every track in the file.
-        status = file.stat()
-        identity = repr((file.name, status.st_size, status.st_mtime_ns, options))
-        name = hashlib.sha256(identity.encode()).hexdigest()
-        if name in planner.sources:
-            self._context.log.info(f"The memory already holds {file}.")
-            return
-        learned = learn_file(planner, file, options)
-        is_map = file.suffix.lower() in (".yaml", ".yml")  # Its image can change without it.
-        if not (is_map or planner.model.samples.declined):
-            planner.sources.add(name)
+        learned = learn_file(planner, Path(sources.samples_file).expanduser(), options)
         self._context.log.info("; ".join([f"Learned {learned.summary}", *learned.left_out]))
         if learned.may_be_track:
             self._context.log.warning("samples_file looks like a track; set samples_are_track.")

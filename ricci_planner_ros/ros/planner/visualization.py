@@ -8,7 +8,7 @@ from nav2_msgs.msg import Costmap
 from nav_msgs.msg import OccupancyGrid, Path
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import ColorRGBA
-from visualization_msgs.msg import Marker
+from visualization_msgs.msg import Marker, MarkerArray
 
 from ...core.geometry import Rigid, from_xy
 from ...core.metric.conformal import CONTRAST
@@ -21,8 +21,9 @@ from .context import Context, public_name
 MAX_SIDE = 512  # pixels
 MAX_POINTS = 50_000
 MAX_ARROWS = 2000
+MAX_MARKS = 10_000
 HIGHEST_FREE, INSCRIBED, LETHAL, UNKNOWN = 252, 253, 254, 255  # Nav2's costs
-ORANGE, BLUE = (1.0, 0.5, 0.0), (0.1, 0.4, 0.9)
+ORANGE, BLUE, GREEN, RED = (1.0, 0.5, 0.0), (0.1, 0.4, 0.9), (0.1, 0.6, 0.4), (0.8, 0.1, 0.2)
 
 
 class Visualization:
@@ -32,6 +33,7 @@ class Visualization:
         self._context, self._planner = context, context.planner
         self._plan = context.publisher(Path, public_name(context.role, "plan"), 1)
         self._unproven = context.publisher(Marker, "~/unproven", LATCHED)
+        self._changes = context.publisher(MarkerArray, "~/recording_changes", LATCHED)
         costmap_topic = public_name(context.role, "global_costmap/costmap_raw")
         self._footprint = context.publisher(
             PolygonStamped, public_name(context.role, "global_costmap/published_footprint"), LATCHED
@@ -62,6 +64,18 @@ class Visualization:
             segments = [np.column_stack([points[:-1], points[1:]]).ravel() for points in stretches]
             self._unproven.publish(self._lines(np.concatenate([[], *segments]), ORANGE))
         self._was_unproven = bool(stretches)
+
+    def show_recording(self, name: str) -> str:
+        """Publish what a recording changes, and say how much that is."""
+        changes, markers = self._planner.compare_recording(name), MarkerArray()
+        for kind, colour in zip(changes._fields, (BLUE, GREEN, RED, ORANGE), strict=True):
+            xy = getattr(changes, kind)
+            marker = self._lines(from_xy(xy[:: len(xy) // MAX_MARKS + 1]), colour)
+            marker.ns, marker.type, marker.scale.y = kind, Marker.POINTS, marker.scale.x
+            markers.markers.append(marker)
+        self._changes.publish(markers)
+        counts = zip(changes._fields, map(len, changes), strict=True)
+        return ", ".join(f"{kind}: {count} points" for kind, count in counts)
 
     def update(self) -> None:
         if self._footprint.get_subscription_count() and (pose := self._context.poses.latest()):

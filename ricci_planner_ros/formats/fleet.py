@@ -1,0 +1,122 @@
+"""Share recordings through a folder. Each robot writes its own there, one to a file."""
+
+import hashlib
+import time
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ..core.errors import InputError
+from ..core.memory import file as memory_file
+from ..core.memory.memory import Memory
+from ..core.memory.snapshot import Snapshot
+from ..core.planner import Planner
+
+SUFFIX = ".ricci"
+DUTY = 0.1  # of the time that one file, which keeps changing, may take up
+RETRY = 20.0  # s after which a recording that was held back is tried again
+
+
+@dataclass
+class _File:
+    stamp: tuple[int, int, int] | None = None  # as last read or written
+    due: float = 0.0  # s, monotonic; it is not read before
+    robots: set[str] = field(default_factory=set)
+
+
+class Fleet:
+    """`exchange` alone touches the folder, and may run on another thread between calls."""
+
+    def __init__(self, planner: Planner, folder: str | Path) -> None:
+        self._planner, self.folder = planner, Path(folder)
+        self.problems: dict[str, str] = {}  # why each file is skipped, by its name
+        self._files: dict[str, _File] = {}
+        self._written: dict[str, object] = {}  # what each of our files holds
+
+    def sync(self) -> None:
+        self.take_in(self.exchange(self._planner.memory(layers=False)))
+
+    def exchange(self, ours: Snapshot) -> dict[str, Snapshot]:
+        """Read the files that have changed, and write our news. Returns the first, by name."""
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            news = self._read()
+            self._write(ours, news)
+        except OSError as error:
+            self.problems = self.problems | {"": f"cannot use {self.folder}: {error.strerror}"}
+            for name in self._files.keys() - self._written.keys():
+                self._files[name].stamp = None
+            return {}
+        self.problems = {n: why for n, why in self.problems.items() if n in self._files}
+        return news
+
+    def take_in(self, news: dict[str, Snapshot]) -> None:
+        """Oldest first, so that each is fitted to all that came before it."""
+        for name, theirs in sorted(news.items(), key=lambda entry: entry[1].memory.latest):
+            began, file = time.monotonic(), self._files[name]
+            try:
+                self._planner.take_in(theirs, hurry=True)
+            except InputError as error:
+                self.problems[name] = f"{name}: {error}"
+                continue
+            file.due = began + (time.monotonic() - began) / DUTY
+            ours = self._planner.keeper.ledger.memory.recordings
+            for id, stated in theirs.memory.recordings.items():
+                if id in ours and ours[id].held_back and not stated.held_back:
+                    self.problems[name] = f"{name}: held back, because {ours[id].held_back}"
+                    file.stamp, file.due = None, max(file.due, began + RETRY)
+
+    def _read(self) -> dict[str, Snapshot]:
+        # A name that begins with a dot is a draft, of ours or of a syncing program's.
+        paths = [p for p in self.folder.iterdir() if not p.name.startswith(".") and p.is_file()]
+        self._files = {path.name: self._files.get(path.name, _File()) for path in paths}
+        news = {}
+        for path in paths:
+            file = self._files[path.name]
+            if time.monotonic() < file.due or (stamp := _stamp_of(path)) == file.stamp:
+                continue
+            file.stamp = stamp
+            self.problems.pop(path.name, None)
+            self._written.pop(path.name, None)
+            try:
+                news[path.name] = replace(memory_file.read(path), layers=None)
+            except InputError as error:
+                self.problems[path.name] = str(error)
+            else:
+                file.robots = {each.robot for each in news[path.name].memory.in_order}
+        return news
+
+    def _write(self, ours: Snapshot, news: dict[str, Snapshot]) -> None:
+        memory, robot = ours.memory, self._planner.robot
+        own = [each for each in memory.in_order if each.robot in (robot, "") and not each.is_empty]
+        files = {each.id + SUFFIX: {each.id: each} for each in own}
+        records = len(memory.forgets), len(memory.dropped), max(memory.dropped.values(), default=0)
+        if not own and any(records):
+            files = {hashlib.sha256(robot.encode()).hexdigest()[:32] + SUFFIX: {}}
+        for number, (name, recordings) in enumerate(files.items(), 1):
+            # The newest file carries every forget and drop, and ties them to its frame.
+            is_last = number == len(files)
+            state = [(r.version, r.motion, r.held_back, r.nbytes) for r in recordings.values()]
+            wanted = state, is_last and records
+            # One that has just been read may be newer than ours, if this robot was killed.
+            if name not in news and (self._written.get(name) != wanted or name not in self._files):
+                shared = (
+                    Memory(recordings, memory.forgets, memory.dropped)
+                    if is_last
+                    else Memory(recordings)
+                )
+                memory_file.write(replace(ours, memory=shared), self.folder / name)
+                self._files[name] = _File(_stamp_of(self.folder / name), robots={robot})
+                self._written[name] = wanted
+        for name, file in list(self._files.items()):
+            id = name.removesuffix(SUFFIX)
+            is_gone = id in memory.dropped or memory.holder_of(id)
+            if file.robots == {robot} and name not in files and name not in news and is_gone:
+                (self.folder / name).unlink(missing_ok=True)
+
+
+def _stamp_of(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = path.stat()
+    except FileNotFoundError:  # Its owner has just removed it.
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size

@@ -1,0 +1,72 @@
+"""Treat a jump in a table or a GPS log as a live one is treated."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from ..core.memory.steps import STANDSTILL
+from ..core.recording.jumps import DrivingClock, JumpDetector, JumpRule
+from ..core.trust import TrustSettings
+from .rows import Rows
+
+
+class JumpFilter:
+    """Holds one mover's rows until no jump can reach them. A doubted row becomes NaN."""
+
+    def __init__(self, radius: float, trust: TrustSettings) -> None:
+        self._radius, self._trust = radius, trust
+        self._detector, self._clock, self._rule = (
+            JumpDetector(radius),
+            DrivingClock(),
+            JumpRule(radius),
+        )
+        # Rows, their seconds of driving, and the number of the jump that doubts each, or 0.
+        self._waiting: deque[tuple[Rows, np.ndarray, np.ndarray]] = deque()
+        self._stamp, self._moved_to = math.nan, complex(math.inf)
+        self.count = self.taken_back = 0  # jumps, and rows
+
+    def add(self, rows: Rows, stddevs: np.ndarray) -> list[Rows]:
+        """Returns the earlier rows that are now final."""
+        stamps, jumps, moved = rows.column("time"), [], np.zeros(len(stddevs), bool)
+        for row, (place, stamp) in enumerate(
+            zip((rows.xy @ [1, 1j]).tolist(), stamps.tolist(), strict=True)
+        ):
+            if not math.isfinite(stamp + place.real):
+                continue
+            # A clock that is coarser than the log says nothing of speed.
+            if stamp == self._stamp or stamp < self._stamp:
+                self._detector = JumpDetector(self._radius)
+            if jump := self._detector.jump_to(place, stamp):
+                jumps.append((row, jump))
+            if abs(place - self._moved_to) >= STANDSTILL * self._radius:
+                self._moved_to, moved[row] = place, True
+            self._stamp = stamp
+        driven = np.append(self._clock.now, self._clock.at(stamps[moved]))[moved.cumsum()]
+        self._waiting.append((rows, driven, np.zeros(len(driven), int)))
+        for row, jump in jumps:
+            self._doubt(row, jump, abs(jump) > stddevs[max(row - 1, 0)])
+        # The next jump may restore what the last one doubted, a window earlier still.
+        final = self._clock.now - 2 * self._trust.correction_window
+        return self._release(sum(each[1][-1] < final for each in self._waiting))
+
+    def rest(self) -> list[Rows]:
+        return self._release(len(self._waiting))
+
+    def _doubt(self, row: int, jump: complex, whole: bool) -> None:
+        self.count += 1
+        since, came_back = self._rule.judge(jump, self._waiting[-1][1][row], whole, self._trust)
+        for entry in self._waiting:
+            _, driven, doubts = entry
+            last = row if entry is self._waiting[-1] else len(driven)
+            first = driven.searchsorted(since - came_back * self._trust.correction_window)
+            driven, doubts = driven[first:last], doubts[first:last]
+            doubts[(doubts == 0) & (driven >= since)] = self.count
+            doubts[came_back & (doubts == self.count - 1)] = 0
+
+    def _release(self, count: int) -> list[Rows]:
+        released = [self._waiting.popleft() for _ in range(count)]
+        for rows, _, doubts in released:
+            self.taken_back += int(np.count_nonzero((doubts > 0) & np.isfinite(rows.xy[:, 0])))
+            rows.xy[doubts > 0] = np.nan
+        return [rows for rows, _, _ in released]
