@@ -9,7 +9,7 @@ import numpy as np
 from ricci_planner_ros import Planner, Recorder, Scan
 
 from .cases import RADIUS, load_worlds
-from .evidence import ANGLES, LASER_RANGE, SPEED, TRACK_STEP, Site, offices, tally, teach
+from .evidence import ANGLES, LASER_RANGE, SPEED, TRACK_STEP, Site, offices, record, tally
 from .report import table
 
 SOUND, LOOP, AFTER = 300.0, 100.0, 30.0  # m driven with true poses, drifting, and true again
@@ -41,7 +41,7 @@ def loop_closure(site: Site, laser: bool, path: bool) -> Planner:
 def two_runs(site: Site) -> Planner:
     planner, way = Planner(RADIUS), site.rng.uniform(0, 2 * np.pi)
     for error in (0.0, APART * np.array([np.cos(way), np.sin(way)])):
-        teach(planner, site.world, site.true, site.true + error, laser=True)
+        record(Recorder(planner), site.world, site.true, site.true + error)
     return planner
 
 
@@ -61,18 +61,20 @@ CASES: dict[str, Callable[[Site], Planner]] = {
 }
 
 
-def rows(sites: list[Site]) -> Iterator[dict]:
+def rows(sites: list[Site], only: str) -> Iterator[dict]:
     for name, learn in CASES.items():
-        yield {"case": name, **tally(np.vstack([site.score(learn(site)) for site in sites]))}
+        if only in name:
+            yield {"case": name, **tally(np.vstack([site.score(learn(site)) for site in sites]))}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("maps", nargs="*", type=Path, help="map YAML files, or folders of them")
-    maps = parser.parse_args().maps
+    parser.add_argument("--only", default="", help="the cases whose names contain this")
+    maps, only = (arguments := parser.parse_args()).maps, arguments.only
     worlds = load_worlds(maps) if maps else offices(4)
     sites = [Site(world, SOUND + LOOP + AFTER, seed) for seed, world in enumerate(worlds.values())]
-    table("After a restart", rows(sites))
+    table("After a restart", rows(sites, only))
 
 
 if __name__ == "__main__":

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ricci_planner_ros.core.geometry import Rigid
 from ricci_planner_ros.core.memory.passes import Passes
 from ricci_planner_ros.core.planner import Planner
+from ricci_planner_ros.core.recording.recorder import Recorder
 from ricci_planner_ros.core.scan import Scan
 from ricci_planner_ros.sim.errands import Errands
 from ricci_planner_ros.sim.ground_truth import TrueMap, length
@@ -55,6 +57,26 @@ def teach(
                 range_max=LASER_RANGE,
             )
         )
+
+
+def record(
+    recorder: Recorder,
+    world: TrueMap,
+    true: np.ndarray,
+    told: np.ndarray,
+    frame: Rigid | None = None,
+    first: int = 0,
+) -> None:
+    """Drive with a laser, from row `first` on. `frame` takes the told places into the robot's."""
+    rng, frame = np.random.default_rng(first), frame or Rigid()
+    for row in range(first, len(true)):
+        time, pose = row * TRACK_STEP / SPEED, frame.of_pose((*told[row], 0.0))
+        recorder.add_pose(time, *pose)
+        if row % round(SCAN_STEP / TRACK_STEP) == 0 or row == len(true) - 1:
+            angles = ANGLES + rng.uniform(0, ANGLES[1] - ANGLES[0])
+            ranges = world.cast(true[row], angles, LASER_RANGE)
+            ranges += rng.normal(0, RANGE_NOISE, len(angles))
+            recorder.add_scan(Scan(ranges, angles, pose, time, range_max=LASER_RANGE))
 
 
 def restarted(planner: Planner) -> Planner:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from .errors import MemoryFullWarning
 from .memory import fold
 from .memory.ageing import under_cap
+from .memory.fitting import Survey
 from .memory.fold import Placed
 from .memory.ledger import Ledger
 from .memory.recording import FINAL, Part, Recording
@@ -32,6 +33,7 @@ class Keeper:
         self.intake = ScanIntake(self.model.store)
         self.chapter = FINAL  # that the next lesson belongs to
         self.edits = 0  # counts the changes that were no lessons
+        self._survey: Survey | None = None  # the last that was read off the store
         self._drafted = FINAL  # the chapter of what is in the draft
 
     def lesson(self, stamp: float = math.nan) -> Store:
@@ -39,6 +41,8 @@ class Keeper:
         if self.chapter != self._drafted or self.model.store.draft.is_full:
             self.collect()
             self.keep_under_cap()
+        if self.ledger.is_between_lessons and (known := self.ledger.known()):
+            self.survey_of(known)  # It is cheap only while the store holds nothing else.
         store, self._drafted = self.model.store, self.chapter
         store.draft.stamp, store.draft.learned = stamp, self.ledger.prepare(self.settings, stamp)
         store.walls.date(stamp, store.draft.learned)
@@ -49,6 +53,17 @@ class Keeper:
         if tables := self.model.store.take_draft():
             self.ledger.add(Part(tables, self._drafted))
         return self.ledger
+
+    def survey_of(self, placed: list[Placed]) -> Survey:
+        """Of recordings in the memory's frame."""
+        if self._survey and self._survey.placed == placed:
+            return self._survey
+        survey, ledger = Survey(placed, self.settings.robot_radius), self.collect()
+        shown = (each for each, _ in ledger.shown() if not each.is_empty)
+        if placed == [Placed(each, each.motion) for each in shown]:
+            survey.read_off(self.model.store, ledger.view.inverse)
+            self._survey = survey
+        return survey
 
     def end_recording(self) -> None:
         self.collect().end()
@@ -63,7 +78,7 @@ class Keeper:
         yield ledger
         after = ledger.shown()
         added: Changes = []
-        if hurry:
+        if hurry or after[: len(before)] == before:  # The fold would take them last in any case.
             before, added = _additions(before, after)
         changes, store = _differences(before, after), self.model.store
         self.edits += bool(changes or added or memory is not ledger.memory)
@@ -77,7 +92,8 @@ class Keeper:
             with store.samples.uncapped():
                 for tables, (recording, motion) in added:
                     fold.add_ground(store, tables, recording.body, motion)
-            fold.refold_walls(store, after, grown)
+            if any({"walls", "clear"} & tables.keys() for tables, _ in added):
+                fold.refold_walls(store, after, grown)
         if region:
             fold.refold(store, after, region)
         if _maps_in(before) != _maps_in(after) or any(each.recording.maps for _, each in added):

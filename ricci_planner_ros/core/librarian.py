@@ -81,6 +81,8 @@ class Librarian(Learner):
         with self.keeper.editing() as ledger:
             ids = [id for each in recordings for id in (each.id, *each.holds)]
             ledger.take(ledger.memory.union(Memory(dropped=dict.fromkeys(ids, ledger.tick()))))
+            if not ledger.run & ledger.memory.recordings.keys():
+                ledger.end_run()
 
     @contextmanager
     def recording_of(self, name: str, id: str) -> Iterator[None]:
@@ -124,7 +126,7 @@ class Librarian(Learner):
             stated = motion_between(other.datum or self.datum, self.datum, complex(middle))
         with self.keeper.editing(hurry) as ledger:
             ours = ledger.memory.less_held_back(other.memory)
-            news = brought_into(ours, other.memory, stated, self.settings.robot_radius)
+            news = brought_into(ours, other.memory, stated, self.keeper.survey_of)
             if _adds_to(ours, news):
                 ledger.take(ours.union(news))
         self.keeper.keep_under_cap()
@@ -136,7 +138,6 @@ class Librarian(Learner):
         before, keeper, store = self.sample_count, self.keeper, self.model.store
         if region is None:
             self.drop(self.recordings)
-            keeper.ledger.doubt = ""
             keeper.rebuild()
             return before
         shape = shape_of(
@@ -165,8 +166,7 @@ class Librarian(Learner):
     def restore(self, saved: Snapshot) -> None:
         """Replace all that has been learned."""
         ledger = self.keeper.collect()
-        ledger.view, ledger.doubt, ledger.has_recorder = Rigid(), "", False
-        ledger.end()
+        ledger.end_run()
         ledger.take(saved.memory)
         self.keeper.rebuild(saved.layers, saved.body.robot_radius)
         self.datum = saved.datum or self.datum
@@ -198,7 +198,7 @@ class Librarian(Learner):
         run = [Placed(each, Rigid()) for each in ledger.memory.in_order if each.id in ledger.run]
         if ledger.has_recorder or not (run and ledger.known()):
             return
-        known = Survey(ledger.known(), radius)
+        known = self.keeper.survey_of(ledger.known())
         found = known.fit_of(Survey(run, radius), run[0].recording.motion)
         misfit, is_moved = known.misfit(found) * may_hold_back, found.outcome is Outcome.MOVED
 

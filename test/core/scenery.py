@@ -1,8 +1,11 @@
 """Small worlds and planners that the core's tests share."""
 
+import dataclasses
+
 import numpy as np
 
 from ricci_planner_ros import Planner, PlanningError
+from ricci_planner_ros.core.geometry import Rigid
 from ricci_planner_ros.sim.ground_truth import walk
 from ricci_planner_ros.sim.localisation import ErrorModel, wandering_error
 from ricci_planner_ros.sim.robot import Robot, RobotModel
@@ -53,3 +56,19 @@ def clearance_or_refused(planner, world, start, goal):
 def restarted(planner, folder):
     planner.save(folder / "memory")
     return Planner.load(folder / "memory")
+
+
+def drive(recorder, world, corners, time=0.0, frame=None, wait=0):
+    """Drive with a laser, then `wait` seconds. `frame` takes the world into the robot's frame.
+
+    Returns the time at the end.
+    """
+    places = walk(corners, 0.1) if len(corners) > 1 else np.array(corners, float)
+    for step, place in enumerate(np.vstack([places, places[-1:].repeat(5 * wait, axis=0)])):
+        time, told = time + 0.2, (frame or Rigid()).of_pose((*place, 0.0))
+        recorder.add_pose(time, *told)
+        if step % 3 == 0 or step == len(places) - 1:
+            scan = scan_of(world, (*place, 0), time, step)
+            recorder.add_scan(dataclasses.replace(scan, pose=told, body=None))
+    recorder.flush()
+    return time

@@ -4,9 +4,9 @@ import dataclasses
 
 import numpy as np
 import pytest
-from scenery import R, clearance_or_refused, scan_of
+from scenery import R, clearance_or_refused, restarted, scan_of
 
-from ricci_planner_ros import InputError, Planner, Recorder
+from ricci_planner_ros import Disc, InputError, Planner, Recorder
 from ricci_planner_ros.core.trust import TrustSettings
 from ricci_planner_ros.sim import worlds
 from ricci_planner_ros.sim.ground_truth import walk
@@ -20,7 +20,7 @@ class Run:
     def __init__(self, laser=False, **trust):
         self.planner, self.time, self.laser = Planner(R), 0.0, laser
         self.recorder = Recorder(self.planner, TrustSettings(**trust))
-        self.times, self.true = [], []
+        self.world, self.times, self.true = WORLD, [], []
 
     def drive(self, true, error=0.0, stddev=0.0):
         for here, told in zip(true, true + error, strict=True):
@@ -29,7 +29,7 @@ class Run:
             self.true.append((*here, 0.0))
             self.recorder.add_pose(self.time, *told, stddev=stddev)
             if self.laser:
-                scan = scan_of(WORLD, (*here, 0), self.time, beams=180)
+                scan = scan_of(self.world, (*here, 0), self.time, beams=180)
                 self.recorder.add_scan(dataclasses.replace(scan, pose=(*told, 0)))
         self.recorder.flush()
         return self
@@ -96,12 +96,12 @@ def test_a_corrected_trajectory_moves_what_was_learned(laser, jump_first):
     assert R <= clearance_or_refused(run.planner, WORLD, SOUTH[0], SOUTH[-10]) < np.inf
 
 
-def test_ground_that_is_corrected_too_late_to_move_is_forgotten():
+def test_a_trajectory_moves_ground_from_before_the_window_too():
     run = Run(correction_window=0.0).drive(SOUTH, DRIFT)
     for _ in range(3):
         run.drive(SOUTH[::-1], DRIFT[::-1]).drive(SOUTH, DRIFT)
     run.recorder.add_trajectory(run.times, run.true)
-    assert not run.in_wall()
+    assert not run.in_wall() and run.knows(SOUTH[0], SOUTH[-1])
 
 
 def test_a_trajectory_without_times_is_refused():
@@ -208,3 +208,60 @@ def test_a_broken_initial_pose_costs_nothing():
     with pytest.raises(InputError, match="finite"):
         run.recorder.relocalise(np.inf, 0, 0)
     assert run.knows(SOUTH[0], SOUTH[-1])
+
+
+def test_a_correction_keeps_what_was_seen_while_parked():
+    run = (
+        Run(laser=True).drive(SOUTH[:100], (0, 0.15)).drive(SOUTH[99:100].repeat(200, 0), (0, 0.15))
+    )
+    run.world = WORLD.with_box(4, 0, 4.1, 1.95)
+    run.drive(SOUTH[99:100].repeat(100, 0), (0, 0.15))
+    run.recorder.add_trajectory(run.times[:100:5], run.true[:100:5])
+    run.planner.clear_hits()
+    assert run.knows(SOUTH[0], SOUTH[50]) and not run.knows(SOUTH[0], SOUTH[99])
+    assert run.world.clearance(run.planner.walls).max() < 0.06
+
+
+@pytest.mark.parametrize("laser", [False, True])
+@pytest.mark.parametrize("same_clock", [False, True])
+def test_a_correction_reaches_back_past_a_restart_on_the_same_clock(laser, same_clock, tmp_path):
+    run = Run(laser).drive(SOUTH, DRIFT)
+    run.planner = restarted(run.planner, tmp_path)
+    run.recorder, times, true, run.laser = Recorder(run.planner), run.times[:], run.true[:], False
+    run.time *= same_clock
+    run.drive(SOUTH[-1:]).recorder.add_trajectory(times[::10], true[::10])
+    assert run.in_wall() != same_clock
+    assert not same_clock or run.knows(SOUTH[0], SOUTH[-1])
+
+
+def test_a_correction_leaves_a_track_that_no_localiser_gave():
+    run, north = Run().drive(SOUTH, DRIFT), SOUTH + np.array([0, 2])
+    run.planner.add_track(north, times=run.times)
+    run.recorder.add_trajectory(run.times, run.true)
+    assert run.knows(north[0], north[-1]) and not run.in_wall()
+
+
+def test_a_pause_protects_what_was_learned_before_it():
+    run = Run().drive(SOUTH)
+    run.recorder.add_pose(run.time + 0.1, *SOUTH[-1], learn=False)
+    run.recorder.add_pose(run.time + 0.2, 1, 4, learn=False)
+    run.recorder.relocalise(3, 3, 0)
+    assert run.knows(SOUTH[0], SOUTH[-1])
+
+
+@pytest.mark.parametrize("radius", [0.2, 0.9])
+def test_a_corner_at_one_hertz_is_no_jump(radius):
+    recorder, heading = (
+        Recorder(Planner(radius)),
+        np.clip((np.arange(60) - 40) * 5 / 8, 0, np.pi / 2),
+    )
+    for time, place in enumerate(np.cumsum(5 * np.exp(1j * heading))):
+        recorder.add_pose(time, place.real, place.imag)
+    assert recorder.jumps == 0
+
+
+def test_a_late_map_does_not_bring_back_what_was_forgotten():
+    run, free = Run(laser=True).drive(SOUTH[:60]), WORLD.free
+    run.planner.forget(Disc((2, 1.5), 0.5))
+    run.recorder.live_map.set(100 * ~free.cells, free.cells.shape, free.resolution, free.origin)
+    assert run.knows(SOUTH[0], SOUTH[10]) and not run.knows(SOUTH[0], SOUTH[30])

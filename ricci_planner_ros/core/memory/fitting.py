@@ -1,7 +1,7 @@
 """How some recordings fit the others, and where that puts them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -15,6 +15,7 @@ from ..grid.tiles import Tiles
 from .fold import Placed, maps_of, walls_of
 from .memory import Memory
 from .recording import Part, Recording
+from .store import Store
 from .tables import Tables, places_in, table
 from .wall_rows import PASSED, STRUCK, own_strikes
 from .walls import WALL_SHARE
@@ -31,14 +32,23 @@ class Survey:
     def __init__(self, placed: Sequence[Placed], radius: float) -> None:
         self.placed, self._radius = placed, radius
 
+    def read_off(self, store: Store, motion: Rigid) -> None:
+        """Spare the recordings' rows, given a store that holds just their fold, and its frame."""
+        walls, floor = store.walls.points(), store.samples.points()
+        self._sensed = Sketch(walls, floor).moved(motion)
+        self.driven = motion.of_points(store.samples.visited()[0])
+
     @cached_property
     def sketch(self) -> Sketch:
+        maps = (Sketch.of_map(m.free, m.occupied, self._radius) for m in maps_of(self.placed))
+        return Sketch.joined(self._sensed, *maps)
+
+    @cached_property
+    def _sensed(self) -> Sketch:
         rows = walls_of(((each.recording.tables, each) for each in self.placed), self._radius)
         struck, passed = rows["values"][:, [STRUCK, PASSED]].T
         walls = rows["place"][struck > WALL_SHARE * (struck + passed)]
-        maps = (Sketch.of_map(m.free, m.occupied, self._radius) for m in maps_of(self.placed))
-        floor = np.concatenate([self.driven, self._places("seen")])
-        return Sketch.joined(Sketch(walls, floor), *maps)
+        return Sketch(walls, np.concatenate([self.driven, self._places("seen")]))
 
     @cached_property
     def driven(self) -> np.ndarray:
@@ -78,6 +88,9 @@ class Survey:
         return places
 
 
+Surveyor = Callable[[list[Placed]], Survey]
+
+
 def unlinked(part: Part) -> Tables:
     """Its rows, less what they said of the walls of recordings that it is being moved against."""
     if "walls" not in part.tables:
@@ -86,7 +99,7 @@ def unlinked(part: Part) -> Tables:
     return {name: rows for name, rows in tables.items() if len(rows)}
 
 
-def brought_into(ours: Memory, theirs: Memory, stated: Rigid, radius: float) -> Memory:
+def brought_into(ours: Memory, theirs: Memory, stated: Rigid, survey_of: Surveyor) -> Memory:
     """What another memory adds to ours, in our frame. `stated` leads there from its own, unless a
     recording that both have says otherwise."""
     news = ours.news_in(theirs)
@@ -97,11 +110,11 @@ def brought_into(ours: Memory, theirs: Memory, stated: Rigid, radius: float) -> 
             same = own.motion == each.motion
             stated = Rigid() if same else each.motion.inverse.then(own.motion)
     new = [Placed(r, r.motion) for r in news if r.id in untried and not r.held_back]
-    known = [Placed(r, r.motion) for r in ours.in_order if not (r.held_back or r.id in untried)]
+    known = [Placed(r, r.motion) for r in ours.in_order if r.is_used and r.id not in untried]
     found, misfit = Fit(Outcome.APART, stated, math.nan), ""
     if new and known:
-        survey = Survey(known, radius)
-        found = survey.fit_of(Survey(new, radius), stated)
+        survey = survey_of(known)
+        found = survey.fit_of(survey_of(new), stated)
         misfit = survey.misfit(found)
 
     def placed(each: Recording) -> Recording:

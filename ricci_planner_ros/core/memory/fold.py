@@ -13,7 +13,7 @@ from ..geometry import NO_POINTS, Rigid, box_round
 from ..grid.tiles import Tiles, as_points, square
 from ..poses import Poses
 from . import lines
-from .ingest import CHUNK, ingest_lines, ingest_smaller_discs
+from .ingest import CHUNK, ingest_between, ingest_lines, ingest_smaller_discs
 from .known_map import Map, newest_of
 from .recording import Recording
 from .samples import OVERFLOW
@@ -147,6 +147,9 @@ def _add_sums(store: Store, tables: Tables, radius: float, motion: Rigid) -> Non
                 store.passes.add_detours(places, values[:, 0])
             else:
                 store.traffic.add(name, places, values)
+        if name == "visited" and len(rows) and motion != Rigid():
+            tracked = rows[rows["values"][:, 1] == 0]
+            ingest_between(store, tracked["place"].copy(), tracked["values"][:, 0])
         if name == "seen" and len(rows) and radius < store.body_radius:
             ingest_smaller_discs(store, rows["place"].copy(), rows["values"][:, 0])
     if len(rows := table(tables, "swept")):

@@ -19,7 +19,7 @@ from ..shapes import Mask, MaskShape
 from .lines import steps_of
 from .samples import SCANNED_STEPS, Samples
 from .standing_walls import CLEAR_PITCH
-from .steps import along_steps
+from .steps import along_step
 from .store import Store
 from .walls import THINNEST
 
@@ -28,6 +28,7 @@ UNION_BLOCK = 256  # cells along a picture that is made at once; likewise
 SMALLEST_SCANNED = 0.5  # robot radii; smaller discs from a scan or a map would only cost memory
 LEAST_GAIN = 0.03  # robot radii by which a scan must widen a disc, so that noise rebuilds little
 WITHIN_CELL = 0.49  # cells along an axis that a disc may move from its lattice point
+NEXT_SAMPLE = 1.25  # cells, within which a track's samples follow each other
 MAP_SPACING = 0.1  # robot radii between the points that stand for the edge of a map's floor
 
 
@@ -61,13 +62,28 @@ def _ingest_steps(store: Store, steps: np.ndarray, radius: float, taught: bool) 
     for rows in np.split(np.arange(len(steps)), breaks) if len(steps) else ():
         row, piece = ragged(pieces[rows])
         step, count = steps[rows[row]], pieces[rows[row]]
-        places, ends = along_steps(step, piece / count), along_steps(step, (piece + 1) / count)
+        line = step["start"], step["end"], step["bulge"]
+        places, ends = along_step(*line, piece / count), along_step(*line, (piece + 1) / count)
         ingest_places(store, _most_central(store.tiles, places, ends), radius, unordered=False)
         heights = step["height"] + step["rise"] * piece / count
         store.traffic.record(places, ends - places, heights, step["cost"] / count)
         broken = np.flatnonzero(np.abs(places[1:] - ends[:-1]) > 1e-6) + 1
         for first, last in pairwise([0, *broken.tolist(), len(places)]):
             store.passes.record(np.append(places[first:last], ends[last - 1]), taught)
+
+
+def ingest_between(store: Store, places: np.ndarray, radii: np.ndarray) -> None:
+    """Learn the ground between samples of tracks that are next to each other.
+
+    Once moved, two may fall in one cell and none in the next, which would break their track.
+    """
+    one, other = (
+        tree_of(places).query_pairs(NEXT_SAMPLE * store.tiles.pitch, output_type="ndarray").T
+    )
+    middles, radii = (places[one] + places[other]) / 2, np.minimum(radii[one], radii[other])
+    for ends in one, other:
+        points = _most_central(store.tiles, middles, places[ends])
+        store.samples.add_visited(points, radii.repeat(2), np.zeros(len(points), bool))
 
 
 def ingest_poses(store: Store, shape: Footprint, rows: Poses, steps: np.ndarray) -> None:

@@ -45,6 +45,11 @@ class Ledger:
     def open(self) -> Recording | None:
         return self.memory.recordings.get(self._open)
 
+    @property
+    def is_between_lessons(self) -> bool:
+        """Whether the next lesson will be a recording's first."""
+        return self.open is None or self.open.updated == self.open.began
+
     def begin(self, body: BodySettings, name: str = "", id: str = "") -> Recording:
         self.end()
         id, now = id or secrets.token_hex(16), time.time()
@@ -66,6 +71,11 @@ class Ledger:
             self.memory = replace(self.memory, recordings=kept)
         self._open, self.run = "", self.run if self.has_recorder else set()
 
+    def end_run(self) -> None:
+        """The memory is taken as it is, until a `Recorder` next fits it."""
+        self.view, self.doubt, self.has_recorder = Rigid(), "", False
+        self.end()
+
     def rename(self, id: str, new: str) -> None:
         """Give a recording of the run another id."""
         every = (replace(r, id=new) if r.id == id else r for r in self.memory.recordings.values())
@@ -74,8 +84,9 @@ class Ledger:
 
     def prepare(self, body: BodySettings, stamp: float) -> float:
         """Something is about to be learned. Returns its time on the memory's clock."""
+        is_first = self.is_between_lessons
         recording, now = self.open or self.begin(body), self.tick(stamp)
-        if recording.updated == recording.began:  # Its first lesson dates it.
+        if is_first:  # It dates the recording.
             date = stamp if stamp > FIRST_DATE else recording.time
             updated = self.tick(stamp)
             recording = replace(recording, time=date, began=now, updated=updated)
@@ -129,7 +140,7 @@ class Ledger:
     def known(self) -> list[Placed]:
         """What the run has to fit, in the memory's frame."""
         others = (each for each in self.memory.in_order if each.id not in self.run)
-        return [Placed(each, each.motion) for each in others if not each.held_back]
+        return [Placed(each, each.motion) for each in others if each.is_used]
 
     def named(self, name: str) -> Recording:
         """By its name, or else by the first eight or more characters of its id."""

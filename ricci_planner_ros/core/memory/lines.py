@@ -6,10 +6,10 @@ import numpy as np
 
 from ..arrays import best_per_group, ragged
 from ..poses import Poses, wrapped
-from .steps import LONGEST_STEP, STEP, along_steps
+from .steps import LONGEST_STEP, STEP, along_step
 
 # In robot radii, that a thinned line may differ from its track:
-SIDEWAYS = 0.01  # and in height; a fifth of what the proof has to spare
+SIDEWAYS = 0.025  # and in height; a tenth of what a believed step may stray
 LENGTHWAYS = 0.1  # in where it was at some time, or had spent some cost
 TURN = 0.02  # rad
 
@@ -83,7 +83,7 @@ def only(lines: np.ndarray, kept: np.ndarray) -> np.ndarray:
 def points_along(lines: np.ndarray, spacing: float) -> tuple[np.ndarray, np.ndarray]:
     """Points on the lines at most `spacing` apart, and the row to which each leads."""
     row, share = _pieces(lines, np.ceil(lengths_of(lines) / spacing))
-    return along_steps(steps_of(lines, row), share), row
+    return _along(lines, row, share), row
 
 
 def cut(
@@ -101,7 +101,8 @@ def cut(
 
 def thinned(lines: np.ndarray, radius: float) -> np.ndarray:
     """Douglas and Peucker's rule, on all the lines at once. A footprint's poses are all kept."""
-    kept = ~lines["joined"] | (lines["bulge"] != 0) | lines["swept"]
+    bends = np.abs(lines["bulge"]) > SIDEWAYS * radius
+    kept = ~lines["joined"] | bends | lines["swept"]
     kept[:-1] |= kept[1:] | _differ_in_kind(lines)
     kept[-1:] = True
     along = lengths_of(lines).cumsum()
@@ -131,6 +132,7 @@ def thinned(lines: np.ndarray, radius: float) -> np.ndarray:
         kept[rows[worst]] = True
         rows = rows[np.isin(span, span[worst]) & ~kept[rows]]
     result = lines[kept]
+    result["bulge"] *= bends[kept]
     result["cost"] = np.diff(spent[kept], prepend=0) + 0 * result["cost"]  # NaN stays NaN.
     return result
 
@@ -140,6 +142,10 @@ def _differ_in_kind(lines: np.ndarray) -> np.ndarray:
     kinds = [np.isnan(lines[name]) for name in ("stamp", "height", "cost", "yaw")]
     kinds += [lines["radius"], lines["taught"], lines["localised"]]
     return np.any([kind[1:] != kind[:-1] for kind in kinds], axis=0)
+
+
+def _along(lines: np.ndarray, row: np.ndarray, share: np.ndarray) -> np.ndarray:
+    return along_step(lines["place"][row - 1], lines["place"][row], lines["bulge"][row], share)
 
 
 def _pieces(lines: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -153,7 +159,7 @@ def divided(lines: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """With the step to each row cut into so many."""
     row, share = _pieces(lines, counts)
     rows, before, pieces = lines[row], lines[row - 1], counts.clip(1)[row]
-    rows["place"] = along_steps(steps_of(lines, row), share)
+    rows["place"] = _along(lines, row, share)
     for name in "stamp", "height", "yaw":
         change = rows[name] - before[name]
         change = wrapped(change) if name == "yaw" else change

@@ -1,6 +1,7 @@
 """How much has been driven through each cell, by heading: the counts of the kernel density."""
 
 import math
+from functools import reduce
 
 import numpy as np
 
@@ -26,7 +27,7 @@ _TOTAL_WEIGHT = float((AXIS_DIRECTIONS.real**SHARPNESS).sum())
 def axis_shares(directions: np.ndarray) -> np.ndarray:
     """(n, AXES) shares of unit vectors, which add up to 1 for each."""
     squares = np.square(dot(directions[:, None], AXIS_DIRECTIONS))  # A power is far slower.
-    return np.prod([squares] * (SHARPNESS // 2), axis=0) / _TOTAL_WEIGHT
+    return reduce(np.multiply, [squares] * (SHARPNESS // 2)) / _TOTAL_WEIGHT
 
 
 def nearest_axis(steps: np.ndarray) -> np.ndarray:

@@ -74,6 +74,10 @@ class Recording:
         return not (self.parts or self.maps)
 
     @property
+    def is_used(self) -> bool:
+        return not (self.is_empty or self.held_back)
+
+    @property
     def nbytes(self) -> int:
         """Of its rows. Recordings may share their maps."""
         return sum(size_of(part.tables) for part in self.parts)

@@ -46,10 +46,12 @@ def steps_between(
     return steps
 
 
-def along_steps(steps: np.ndarray, share: np.ndarray) -> np.ndarray:
-    moves = steps["end"] - steps["start"]
-    sideways = 4j * unit(moves) * steps["bulge"] * share * (1 - share)
-    return np.where(share == 1, steps["end"], steps["start"] + moves * share + sideways)
+def along_step(
+    start: np.ndarray, end: np.ndarray, bulge: np.ndarray, share: np.ndarray
+) -> np.ndarray:
+    moves = end - start
+    sideways = 4j * unit(moves) * bulge * share * (1 - share)
+    return np.where(share == 1, end, start + moves * share + sideways)
 
 
 def judge(

@@ -38,15 +38,15 @@ class Traffic:
         self.add(
             "travel", places[moving], np.column_stack([metres, steps.real, steps.imag])[moving]
         )
-        if np.isfinite(heights).any():
+        if (known := np.isfinite(heights)).any():
             rows = np.zeros((len(places), TRAFFIC_COLUMNS["height"]))
             rows[:, 0], rows[:, 3] = 1, heights
-            self.add("height", places, rows)
-        if np.isfinite(costs).any():
+            self.add("height", places[known], rows[known])
+        if (known := np.isfinite(costs) & moving).any():
             heading = np.rint(np.angle(steps) * len(HEADINGS) / (2 * np.pi)).astype(int)
             rows = np.zeros((len(places), 2, len(HEADINGS)))
             rows[np.arange(len(places)), :, heading] = np.column_stack([metres, costs])
-            self.add("effort", places[moving], rows.reshape(len(places), -1)[moving])
+            self.add("effort", places[known], rows.reshape(len(places), -1)[known])
 
     def add(self, name: str, places: np.ndarray, rows: np.ndarray) -> None:
         index = self.tiles.index_of(places)

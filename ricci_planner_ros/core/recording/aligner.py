@@ -44,19 +44,27 @@ class Aligner:
         self._map: Map | None = None
         self._progress = self._due = 0.0  # robot radii, like the progress at the next try
         self._has_fitted = False
-        self.has_tried = False
+        self._has_tried = False
+
+    @property
+    def has_tried(self) -> bool:
+        """Whether the memory has been compared with something that the robot sensed."""
+        return self._has_tried and self._keeper.ledger.has_recorder
 
     def begin(self, again: bool = False) -> None:
         """Start the run, unless it has started. What was taught directly until then joins it."""
-        if self._run is not None and not again:
+        if self._run is not None and self._keeper.ledger.has_recorder and not again:
             return
         with self._keeper.editing() as ledger:
-            if ledger.has_recorder:
+            if ledger.has_recorder:  # Its run ends, but for a recording that has only been named.
                 ledger.has_recorder, ledger.doubt = False, ""
-                self._keeper.end_recording()
+                if not ledger.is_between_lessons:
+                    self._keeper.end_recording()
+                ledger.run = {ledger.open.id} if ledger.open else set()
+                ledger.change_run(lambda each: replace(each, fit=math.nan, held_back=""))
             ledger.has_recorder, self._run = True, ledger.run
-        self._known = Survey(known, self._radius) if (known := ledger.known()) else None
-        self._has_fitted, self._map = False, None
+        self._known = self._keeper.survey_of(known) if (known := ledger.known()) else None
+        self._has_fitted, self._has_tried, self._map = False, self._known is None, None
         self.start_over()
 
     def start_over(self) -> None:
@@ -142,7 +150,7 @@ class Aligner:
             self._obey(self._at(ledger.view.inverse))
             return
         if self._known is None or (self._known.placed != known and not self._has_fitted):
-            self._known = Survey(known, self._radius)
+            self._known = self._keeper.survey_of(known)
         found = fit(self._known.sketch, sketch, self._radius, ledger.view.inverse, slack)
         if found.outcome is Outcome.MOVED and ledger.view != Rigid():
             # The first fit may only have followed the localiser's error of the moment.
@@ -153,7 +161,7 @@ class Aligner:
         self._obey(found)
 
     def _obey(self, found: Fit) -> None:
-        self.has_tried = True
+        self._has_tried = True
         if found.outcome is Outcome.APART and (self._has_fitted or self._keeper.ledger.doubt):
             return
         self._has_fitted = found.outcome in (Outcome.AGREES, Outcome.MOVED)

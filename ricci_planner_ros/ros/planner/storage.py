@@ -63,7 +63,7 @@ class Storage:
         self._sharing = Sharing(context, sources.fleet_folder) if sources.fleet_folder else None
         self._began, self._view = self._planner.keeper.ledger.tick(), Rigid()
         # A robot that has remembered walls has a sensor.
-        self._awaits_senses = sources.use_scan and any(
+        self._has_sensor = sources.use_scan and any(
             each.robot in (self._planner.robot, "") and {"walls", "clear"} & each.tables.keys()
             for each in self._planner.recordings
         )
@@ -110,8 +110,8 @@ class Storage:
     def check(self) -> None:
         """Refuse to plan on a saved memory until the robot's senses have been compared with it."""
         context, ledger = self._context, self._planner.keeper.ledger
-        self._awaits_senses &= not context.recorder.aligner.has_tried and bool(ledger.known())
-        context.suspend("untried", UNTRIED if self._awaits_senses else "")
+        waits = self._has_sensor and not context.recorder.aligner.has_tried and ledger.known()
+        context.suspend("untried", UNTRIED if waits else "")
         context.warn("aside", ledger.doubt and f"The saved memory is set aside: {ledger.doubt}.")
         if ledger.view != self._view:
             self._view = ledger.view
