@@ -4,21 +4,28 @@ import math
 from enum import Enum
 from typing import NamedTuple
 
-from ..geometry import Rigid, box_round
-from .overlay import ICP_REACHES, SAME_WALL, Overlay, distance, on_floor, overlay, refined
-from .search import SAME_PLACE, candidates, is_searchable
-from .sketch import Sketch
+import numpy as np
+
+from ..geometry import Rigid, tree_of
+from .overlay import SAME_WALL, Overlay, conflicts, distance, overlapping, overlay, refined
+from .search import SAME_PLACE, candidates
+from .sketch import Sketch, thinned
 from .surface import Surface
 
 # In robot radii:
-IN_PLACE = 0.5  # from the guess
-LEAST_PINNED = 3.0  # of wall that faces each way
-LEAST_OVERLAP = 15.0  # of matched wall, to confirm a guess
-DECISIVE = 90.0  # of score, to move with no guess; look-alike rooms reach less
-CLUTTER = 10.0  # of wall on floor that a shut door and a person explain
+IN_PLACE = 0.5  # from the guess, within which a fit agrees with it
+LEAST_PINNED = 3.0  # of matched wall across every direction; a corridor's noise gives less
+TO_AGREE = 20.0  # of matched wall; less may be any corner of any room
+TO_NUDGE = 35.0  # of score, to move a little
+TO_MOVE = 50.0  # of score, to move far; twice the best that a different home was seen to reach
+CLUTTER = 10.0  # of wall on floor, which a shut door and a person explain
+DOOR = 6.0  # along a wall, within which conflicts count as one place
+SURROUNDINGS = 50.0  # round a match, in which to look for repeats in the building
 
 FITTING_SHARE = 0.8  # leaves room for moved furniture
 RIVAL_SCORE = 0.7  # of the best score; moved furniture could account for a smaller lead
+FEW_PLACES = 2  # where tracks may be cut: at a shut door, and by a person
+CUT_SHARE = 0.1  # of the places on shared floor, since a large site has more such things
 NO_MOTION = Rigid()
 
 
@@ -46,69 +53,100 @@ def fit(
 ) -> Fit:
     """`slack` is the error, in metres, that `guess` may have and still agree.
 
-    Without `search`, NOWHERE means only that it fits nowhere near the guess.
+    Without `search`, or on a site too large to search, NOWHERE means nowhere near the guess.
     """
-    apart = Fit(Outcome.APART, guess, math.nan)
-    if not (len(new.walls) + len(new.floor) and len(known.walls) + len(known.floor)):
-        return apart
-    own = Surface(new, radius)
-    margin = 2 * (ICP_REACHES[0] * radius + slack)
-    near = Surface(known.cropped(box_round(guess.of_points(new.points)), margin), radius)
+    near, own = overlapping(known, new, radius, guess, slack)
     if not (len(known.walls) and len(new.walls)):
         return _fit_floors(near, own, guess, slack)
 
     settled = overlay(near, own, refined(near, own, guess, slack))
-    moved_by = distance(settled.motion, guess, own.walls)
     if _fits(settled, radius):
-        if moved_by <= IN_PLACE * radius + slack + settled.spread:
+        moved_by = distance(settled.motion, guess, own.walls)
+        if moved_by <= IN_PLACE * radius + slack + settled.smear:
             return Fit(Outcome.AGREES, guess, settled.share)
-        if moved_by <= SAME_PLACE * radius + slack:
+        if moved_by <= SAME_PLACE * radius + slack and settled.score >= TO_NUDGE * radius:
             return Fit(Outcome.MOVED, settled.motion, settled.share)
 
-    here = overlay(near, own, guess, slack)
-    contradicts = here.share < FITTING_SHARE and here.conflict > CLUTTER * radius
-    places = _places(known, own) if search and is_searchable(known, new, radius) else []
+    places = _best_places(known, new, radius, settled) if search else []
     if len(places) == 1 and _is_decisive(places[0], radius):
-        return Fit(Outcome.MOVED, places[0].motion, places[0].share)
-    if not contradicts:
-        return apart
+        places += _twins(known, new, radius, places[0])
+        if len(places) == 1:
+            return Fit(Outcome.MOVED, places[0].motion, places[0].share)
+    here = overlay(near, own, guess, slack)
+    if here.share >= FITTING_SHARE or here.conflict <= CLUTTER * radius:
+        return Fit(Outcome.APART, guess, math.nan)
     return Fit(Outcome.AMBIGUOUS if len(places) > 1 else Outcome.NOWHERE, guess, here.share)
 
 
 def _fits(laid: Overlay, radius: float) -> bool:
     return (
         laid.share >= FITTING_SHARE
-        and laid.matched >= LEAST_OVERLAP * radius
+        and laid.matched >= TO_AGREE * radius
         and laid.pinned >= LEAST_PINNED * radius
     )
 
 
 def _is_decisive(laid: Overlay, radius: float) -> bool:
-    return _fits(laid, radius) and laid.score >= DECISIVE * radius
+    return _fits(laid, radius) and laid.score >= TO_MOVE * radius
 
 
-def _places(known: Sketch, new: Surface) -> list[Overlay]:
-    """The best place and its rivals."""
-    whole = Surface(known, new.radius)
-    laid = [overlay(whole, new, refined(whole, new, start)) for start in candidates(whole, new)]
-    best = max(laid, key=lambda one: one.score)
-    if best.score <= 0:
+def _searched(known: Sketch, new: Sketch, radius: float) -> list[Overlay]:
+    found = []
+    for start in candidates(known, new, radius):
+        near, own = overlapping(known, new, radius, start)
+        found.append(overlay(near, own, refined(near, own, start)))
+    return found
+
+
+def _best_places(known: Sketch, new: Sketch, radius: float, settled: Overlay) -> list[Overlay]:
+    """The best place and then its rivals; or none, if even the best is contradicted."""
+    found = _searched(known, new, radius)
+    best = max(found, key=lambda laid: laid.score, default=None)
+    if best is None or best.score <= 0:
         return []
     return [best] + [
-        one
-        for one in laid
-        if one.score >= RIVAL_SCORE * best.score
-        and distance(one.motion, best.motion, new.walls) > SAME_PLACE * new.radius
+        laid
+        for laid in [*found, settled]
+        if laid.score >= RIVAL_SCORE * best.score
+        and distance(laid.motion, best.motion, new.walls) > SAME_PLACE * radius
     ]
+
+
+def _twins(known: Sketch, new: Sketch, radius: float, best: Overlay) -> list[Overlay]:
+    """Places that the building's own symmetry makes as likely, though they were never seen."""
+    around = known.cropped(best.motion.of_points(new.box), SURROUNDINGS * radius)
+    length, twins = Surface(around, radius).lengths.sum(), []
+    for repeat in _searched(known, around, radius):
+        motion = Rigid(
+            repeat.motion.turn * best.motion.turn, repeat.motion.of_points(best.motion.shift)
+        )
+        if repeat.score < length / 2 or (
+            distance(motion, best.motion, new.walls) <= SAME_PLACE * radius
+        ):
+            continue
+        twin = overlay(*overlapping(known, new, radius, motion), motion)
+        if twin.conflict <= best.conflict + CLUTTER * radius:
+            twins.append(twin)
+    return twins
 
 
 def _fit_floors(known: Surface, new: Surface, guess: Rigid, slack: float) -> Fit:
     """Without walls in both, a guess can be refuted but not mended."""
-    radius = new.radius
-    reach = SAME_WALL * radius + slack
-    cut = on_floor(new, known, guess, reach) + on_floor(known, new, guess.inverse, reach)
-    if cut > CLUTTER * radius:
-        return Fit(Outcome.NOWHERE, guess, 0.0)
-    if known.nearest_floor(guess.of_points(new.floor), reach)[0].any():
-        return Fit(Outcome.AGREES, guess, 1.0)
-    return Fit(Outcome.APART, guess, math.nan)
+    reach, door = SAME_WALL * new.radius + slack, DOOR * new.radius
+    floor = guess.of_points(thinned(new.sketch.floor, new.radius))
+    shared = len(thinned(floor[known.has_floor(floor, reach)], door))
+    cuts = _count_places(conflicts(known, new, guess, reach)[0], door)
+    share = 1 - cuts / max(shared, cuts, 1)
+    if cuts > max(FEW_PLACES, CUT_SHARE * shared):
+        return Fit(Outcome.NOWHERE, guess, share)
+    return Fit(Outcome.AGREES, guess, share) if shared else Fit(Outcome.APART, guess, math.nan)
+
+
+def _count_places(points: np.ndarray, apart: float) -> int:
+    """How many of the points can be picked so that no two are nearer than `apart`."""
+    points = thinned(points, apart / 4)
+    tree, taken, count = tree_of(points), np.zeros(len(points), bool), 0
+    for index, point in enumerate(tree.data):
+        if not taken[index]:
+            taken[tree.query_ball_point(point, apart)], count = True, count + 1
+    return count

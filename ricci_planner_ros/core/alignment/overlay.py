@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import percentile
 from ..geometry import Rigid, dot
-from .sketch import PITCH
+from .sketch import PITCH, Sketch
 from .surface import Surface
 
 SAME_WALL = 1.0  # robot radii between two sightings of one wall
 BESIDE = 1.5  # robot radii from a wall, at which its floor is looked for
+THROUGH = 0.75  # robot radii that floor must reach past a wall to contradict it
 CONFLICT_WEIGHT = 4.0  # walls often meet by chance, but seldom stand on floor when rightly laid
 ICP_REACHES = (3.0, 1.5, 0.75)  # robot radii within which points are paired, stage by stage
 ICP_STEPS = 6  # at most, in each stage
@@ -24,7 +26,7 @@ class Overlay(NamedTuple):
     matched: float  # m of wall that both have, seen from the same side
     conflict: float  # m of either's walls that stand on the other's floor
     pinned: float  # m of matched wall that resist the motion which is resisted least
-    spread: float  # m between matched walls, as a root mean square
+    smear: float  # m by which pose error has widened the walls of both
 
     @property
     def share(self) -> float:
@@ -35,9 +37,19 @@ class Overlay(NamedTuple):
         return self.matched - CONFLICT_WEIGHT * self.conflict
 
 
+def overlapping(
+    known: Sketch, new: Sketch, radius: float, motion: Rigid, slack: float = 0.0
+) -> tuple[Surface, Surface]:
+    """The parts of each that can meet, at this motion or at any that ICP reaches from it."""
+    margin = 2 * (ICP_REACHES[0] * radius + slack)
+    known = known.cropped(motion.of_points(new.box), margin)
+    new = new.cropped(motion.inverse.of_points(known.box), margin)
+    return Surface(known, radius), Surface(new, radius)
+
+
 def overlay(known: Surface, new: Surface, motion: Rigid, slack: float = 0.0) -> Overlay:
     reach = SAME_WALL * known.radius + slack
-    conflict = on_floor(new, known, motion, reach) + on_floor(known, new, motion.inverse, reach)
+    conflict = float(conflicts(known, new, motion, reach)[1].sum())
     found, partner = known.nearest_wall(motion.of_points(new.walls), reach)
     own = np.flatnonzero(found)
     same_side = _share_floor(known, new, motion, own)
@@ -51,16 +63,20 @@ def overlay(known: Surface, new: Surface, motion: Rigid, slack: float = 0.0) -> 
     arms = _arms(points)[0]
     stiffness = (_levers(arms, normals).T * lengths * agreement) @ _levers(arms, own_normals)
     pinned = np.linalg.eigvalsh(stiffness + stiffness.T)[0] / 2
-    gaps = dot(known.walls[partner] - points, normals)
-    spread = math.sqrt(np.average(gaps**2, weights=lengths))
-    return Overlay(motion, float(lengths.sum()), conflict, float(pinned), spread)
+    # Corners and thin partitions look wide too, but pose error widens nearly every wall.
+    smear = percentile(np.minimum(known.widths[partner], new.widths[own]), 25)
+    return Overlay(motion, float(lengths.sum()), conflict, float(pinned), smear)
 
 
-def on_floor(one: Surface, other: Surface, motion: Rigid, reach: float) -> float:
-    """Metres of one's walls that stand on the other's floor, beyond `reach` of its walls."""
-    points = motion.of_points(one.walls)
-    standing = np.flatnonzero(other.nearest_floor(points, PITCH * one.radius)[0])
-    return float(one.lengths[standing[~other.nearest_wall(points[standing], reach)[0]]].sum())
+def conflicts(
+    known: Surface, new: Surface, motion: Rigid, reach: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where either's walls cut the other's floor, in the known frame; and the metres at each."""
+    gone, come = _cutting(known, new, motion.inverse, reach), _cutting(new, known, motion, reach)
+    return (
+        np.concatenate([known.walls[gone], motion.of_points(new.walls[come])]),
+        np.concatenate([known.lengths[gone], new.lengths[come]]),
+    )
 
 
 def refined(known: Surface, new: Surface, motion: Rigid, slack: float = 0.0) -> Rigid:
@@ -97,12 +113,19 @@ def distance(one: Rigid, other: Rigid, points: np.ndarray) -> float:
     return math.sqrt(np.mean(np.abs(one.of_points(points) - other.of_points(points)) ** 2))
 
 
+def _cutting(one: Surface, other: Surface, motion: Rigid, reach: float) -> np.ndarray:
+    """The indices of one's walls that cut the other's floor, beyond `reach` of its walls."""
+    unmatched = np.flatnonzero(~other.nearest_wall(motion.of_points(one.walls), reach)[0])
+    # Floor on one side is not enough, since a beam can graze a wall that it never strikes.
+    across = np.vstack([one.walls[unmatched], one.beside(unmatched, THROUGH * one.radius)])
+    return unmatched[other.has_floor(motion.of_points(across), PITCH * one.radius).all(axis=0)]
+
+
 def _share_floor(known: Surface, new: Surface, motion: Rigid, walls: np.ndarray) -> np.ndarray:
     """Which of the new walls have floor of both on one side. Rooms back to back have not."""
-    sides = new.walls[walls] + np.outer([1, -1], BESIDE * new.radius * new.normals[walls])
-    shared = new.nearest_floor(sides.ravel(), new.radius)[0]
-    shared[shared] = known.nearest_floor(motion.of_points(sides.ravel()[shared]), new.radius)[0]
-    return np.logical_or(*shared.reshape(sides.shape))
+    sides = new.beside(walls, BESIDE * new.radius)
+    shared = new.has_floor(sides, new.radius) & known.has_floor(motion.of_points(sides), new.radius)
+    return np.logical_or(*shared)
 
 
 def _arms(points: np.ndarray) -> tuple[np.ndarray, complex, float]:

@@ -6,83 +6,89 @@ import numpy as np
 from scipy import fft, ndimage
 
 from ..geometry import Rigid, box_round
-from .overlay import CONFLICT_WEIGHT, distance
-from .sketch import Sketch
+from .overlay import distance
+from .sketch import Sketch, thinned
 from .surface import Surface
 
 CLEAR = 1.75  # cells from a wall, beyond which rounding cannot put that wall on the floor
-MOST_CELLS = 8e7  # summed over the headings; about three seconds
+MOST_CELLS = 6e7  # summed over the headings; about two seconds
 FEWEST_HEADINGS = 16  # a few for each quarter turn; with fewer, a rival could be missed
 PEAKS = 4  # kept at each heading
 SAME_PLACE = 3  # robot radii between two motions that ICP would bring together
-CANDIDATES = 12
+CANDIDATES = 16  # each costs an ICP, and several may end in one place
 
 
-def is_searchable(known: Sketch, new: Sketch, radius: float) -> bool:
-    """Whether the search fits in its time and memory."""
-    reach = np.abs(new.walls - _middle(new.walls)).max()
-    return math.prod(_extent(known.walls, reach, radius)) * FEWEST_HEADINGS <= MOST_CELLS
+def candidates(known: Sketch, new: Sketch, radius: float) -> list[Rigid]:
+    """The most promising motions, each to within about a robot radius, the best first.
 
-
-def candidates(known: Surface, new: Surface) -> list[Rigid]:
-    """The most promising motions, each to within about a robot radius, the best first."""
-    cell, middle = known.radius, _middle(new.walls)
-    walls, floor = (new.walls - middle) / cell, _open_floor(new)
-    reach = np.abs(walls).max()
-    floor = (floor - middle) / cell
-    floor = floor[np.abs(floor) <= reach]
-    rows, columns = (fft.next_fast_len(n, True) for n in _extent(known.walls, reach * cell, cell))
-    shape, corner = (rows, columns), box_round(known.walls)[0] - (1 + 1j) * (reach + 2) * cell
-    for_walls, for_floor = _spectra(known, corner, shape)
+    There are none if the sketches are too large to search. A cell is one robot radius wide.
+    """
+    middle, box = complex(box_round(new.walls).mean()), box_round(known.walls)
+    reach = np.abs(new.walls - middle).max() + 2 * radius
+    # There is room for the new sketch to lie off any side of the known one.
+    corner, size = complex(box[0] - (1 + 1j) * reach), (box[1] - box[0] + (2 + 2j) * reach) / radius
+    if size.real * size.imag * FEWEST_HEADINGS > MOST_CELLS:
+        return []
+    shape = fft.next_fast_len(int(size.imag) + 2, True), fft.next_fast_len(int(size.real) + 2, True)
+    whole, own = Surface(known.cropped(box, reach), radius), Surface(new, radius)
+    for_walls, for_floor = _spectra(whole, corner, shape)
+    walls, floor = (own.walls - middle) / radius, (_open_floor(own) - middle) / radius
+    floor = floor[np.abs(floor) <= reach / radius]
     peaks = []
-    for turn in _headings(known, new, int(MOST_CELLS / (rows * columns))):
-        own_walls = fft.rfft2(_picture(turn * walls, new.lengths, shape))
-        own_floor = fft.rfft2(np.minimum(_picture(turn * floor, 1.0, shape), 1))
+    for turn in _headings(whole, own, int(MOST_CELLS / (size.real * size.imag))).tolist():
+        own_walls = fft.rfft2(_sums(turn * walls, own.lengths, shape))
+        own_floor = fft.rfft2(_marks(turn * floor, shape))
         scores = fft.irfft2(for_walls * own_walls.conj() + for_floor * own_floor.conj(), shape)
         for score, place in _peaks(scores):
-            peaks.append((score, Rigid(turn, corner + place * cell - turn * middle)))
+            peaks.append((score, Rigid(turn, corner + place * radius - turn * middle)))
+    peaks.sort(key=lambda peak: -peak[0])
+    return _distinct([motion for _, motion in peaks], own)
+
+
+def _distinct(motions: list[Rigid], new: Surface) -> list[Rigid]:
+    # A rigid motion moves these two as far as it moves all the walls.
+    probes = new.walls.mean() + new.walls.std() * np.array([1, -1])
     chosen: list[Rigid] = []
-    probes = middle + new.walls.std() * np.array([1, -1]) + (new.walls.mean() - middle)
-    for _, motion in sorted(peaks, key=lambda peak: -peak[0]):
-        if all(distance(motion, other, probes) > SAME_PLACE * cell for other in chosen):
+    for motion in motions:
+        if all(distance(motion, other, probes) > SAME_PLACE * new.radius for other in chosen):
             chosen.append(motion)
             if len(chosen) == CANDIDATES:
                 break
     return chosen
 
 
-def _middle(points: np.ndarray) -> complex:
-    return complex(box_round(points).mean())
-
-
-def _extent(walls: np.ndarray, reach: float, cell: float) -> tuple[int, int]:
-    """Rows and columns, with room for the new sketch to lie half off the known one."""
-    low, high = box_round(walls)
-    size = (high - low + (2 + 2j) * reach) / cell
-    return int(size.imag) + 5, int(size.real) + 5
-
-
 def _open_floor(surface: Surface) -> np.ndarray:
-    return surface.floor[~surface.nearest_wall(surface.floor, CLEAR * surface.radius)[0]]
+    floor = thinned(surface.sketch.floor, surface.radius / math.sqrt(2))  # no holes when turned
+    return floor[~surface.nearest_wall(floor, CLEAR * surface.radius)[0]]
 
 
-def _picture(places: np.ndarray, weights: np.ndarray | float, shape: tuple[int, int]) -> np.ndarray:
-    """Sums weights at places given in cells. It wraps round, as the Fourier transform does."""
-    rows, columns = np.rint(places.imag).astype(int), np.rint(places.real).astype(int)
+def _cells(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Negative indices wrap round, as the Fourier transform does."""
+    return np.rint(places.imag).astype(int), np.rint(places.real).astype(int)
+
+
+def _sums(places: np.ndarray, weights: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     picture = np.zeros(shape, np.float32)
-    np.add.at(picture, (rows % shape[0], columns % shape[1]), np.float32(weights))
+    np.add.at(picture, _cells(places), weights.astype(np.float32))
+    return picture
+
+
+def _marks(places: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    picture = np.zeros(shape, np.float32)
+    picture[_cells(places)] = 1
     return picture
 
 
 def _spectra(known: Surface, corner: complex, shape: tuple[int, int]) -> list[np.ndarray]:
     """Of what a metre of new wall earns in each cell, and of what new floor earns there."""
-    walls = _picture((known.walls - corner) / known.radius, known.lengths, shape)
-    floor = (known.floor - corner) / known.radius
-    inside = (floor.real >= 0) & (floor.real < shape[1]) & (floor.imag >= 0)
-    floor = _picture(floor[inside & (floor.imag < shape[0])], 1.0, shape) > 0
+    walls = _sums((known.walls - corner) / known.radius, known.lengths, shape)
     away = ndimage.distance_transform_edt(walls == 0).astype(np.float32)
-    earned = np.maximum(1 - (away / CLEAR) ** 2, 0) - CONFLICT_WEIGHT * (floor & (away > CLEAR))
-    return [fft.rfft2(earned.astype(np.float32)), fft.rfft2(-CONFLICT_WEIGHT * walls)]
+    floor = _marks((known.sketch.floor - corner) / known.radius, shape) * (away > CLEAR)
+    # A conflict costs only what a match earns, so that near misses are proposed as rivals.
+    for_walls = np.maximum(1 - (away / CLEAR) ** 2, 0) - floor
+    # A strip of floor along each wall rewards a match from the right side.
+    for_floor = known.radius * floor * (away <= CLEAR + 1) - walls
+    return [fft.rfft2(earned.astype(np.float32)) for earned in (for_walls, for_floor)]
 
 
 def _headings(known: Surface, new: Surface, most: int) -> np.ndarray:

@@ -8,12 +8,13 @@ import numpy as np
 from scipy import ndimage
 
 from ..arrays import firsts, ragged
-from ..geometry import NO_POINTS, Rigid, within_box
+from ..geometry import NO_POINTS, Rigid, box_round, within_box
 from ..scan import CLOUD_BIN, Cloud, Scan
 from ..settings import Settings
 from ..shapes import Mask
 
 PITCH = 0.5  # robot radii between the points that are kept
+LASTING = 0.5  # scans that strike a wall, at least, for each that sees through it
 SIGHT = 2.5  # times `scan_reach`; further out, an error of heading smears the hits too much
 
 
@@ -30,13 +31,16 @@ class Sketch:
 
     @classmethod
     def of_scans(cls, scans: Iterable[Scan], settings: Settings) -> "Sketch":
+        """What most scans see through is no wall: it is a passer-by, or an error of pose."""
         pitch, sight = PITCH * settings.robot_radius, SIGHT * settings.scan_reach
-        walls, floor = [NO_POINTS], [NO_POINTS]
+        hits, floors = [NO_POINTS], [NO_POINTS]
         for packed in scans:
             scan = packed.unpacked().without_body(settings)
-            walls.append(scan.ends()[scan.returned & (scan.ranges <= sight)])
-            floor.append(thinned(_floor_of(scan, settings), pitch))
-        return cls(thinned(np.concatenate(walls), pitch / 2), thinned(np.concatenate(floor), pitch))
+            hits.append(thinned(scan.ends()[scan.returned & (scan.ranges <= sight)], pitch))
+            floors.append(thinned(_floor_of(scan, settings), pitch))
+        walls, floor = np.concatenate(hits), np.concatenate(floors)
+        lasting = _count_at(walls, walls, pitch) >= LASTING * _count_at(walls, floor, pitch)
+        return cls(thinned(walls[lasting], pitch), thinned(floor, pitch))
 
     @classmethod
     def of_map(cls, free: Mask, occupied: Mask, radius: float) -> "Sketch":
@@ -66,22 +70,39 @@ class Sketch:
 
     def cropped(self, box: np.ndarray, margin: float) -> "Sketch":
         """The part in the bounding box of these points, widened by `margin`."""
+        if not len(box):
+            return Sketch(NO_POINTS, NO_POINTS)
         return Sketch(*(part[within_box(part, box, margin)] for part in (self.walls, self.floor)))
 
     @property
-    def points(self) -> np.ndarray:
-        return np.concatenate([self.walls, self.floor])
+    def box(self) -> np.ndarray:
+        """The four corners of its bounding box; none if it is empty."""
+        parts = [box_round(part) for part in (self.walls, self.floor) if len(part)]
+        if not parts:
+            return NO_POINTS
+        low, high = box_round(np.concatenate(parts))
+        return np.array([low, high, complex(low.real, high.imag), complex(high.real, low.imag)])
 
 
 def thinned(points: np.ndarray, pitch: float) -> np.ndarray:
     """The mean of the points in each cell of a grid."""
     if not len(points):
         return NO_POINTS
-    columns, rows = (np.rint(axis / pitch).astype(np.int64) for axis in (points.real, points.imag))
-    keys = (columns << 32) + rows
+    keys = _keys(points, pitch)
     order = np.argsort(keys)
     opens = np.flatnonzero(firsts(keys[order]))
     return np.add.reduceat(points[order], opens) / np.diff(opens, append=len(points))
+
+
+def _keys(points: np.ndarray, pitch: float) -> np.ndarray:
+    columns, rows = (np.rint(axis / pitch).astype(np.int64) for axis in (points.real, points.imag))
+    return (columns << 32) + rows
+
+
+def _count_at(places: np.ndarray, points: np.ndarray, pitch: float) -> np.ndarray:
+    """How many of the points share a cell with each place."""
+    keys, wanted = np.sort(_keys(points, pitch)), _keys(places, pitch)
+    return keys.searchsorted(wanted, "right") - keys.searchsorted(wanted)
 
 
 def _centres(mask: Mask, cells: np.ndarray, stride: int = 1) -> np.ndarray:

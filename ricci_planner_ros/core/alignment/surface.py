@@ -13,7 +13,7 @@ NEIGHBOURHOOD = 1.25  # robot radii over which a wall's direction and thickness 
 
 class Surface:
     def __init__(self, sketch: Sketch, radius: float) -> None:
-        self.radius, self._sketch = radius, sketch
+        self.sketch, self.radius = sketch, radius
         self.walls = thinned(sketch.walls, PITCH * radius)
         self._wall_tree = tree_of(self.walls)
         reach = NEIGHBOURHOOD * radius
@@ -21,28 +21,31 @@ class Surface:
         here, there = pairs.ravel(), pairs[:, ::-1].ravel()
         offsets, size = self.walls[there] - self.walls[here], len(self.walls)
         counts = 1 + np.bincount(here, minlength=size)
-        mean, square = (sums(here, values, size) / counts for values in (offsets, offsets**2))
-        self.normals = 1j * unit(np.sqrt(square - mean**2))  # of either sign; 0 for a lone point
+        mean, square = (_sums(here, values, size) / counts for values in (offsets, offsets**2))
+        stretch = square - mean**2
+        self.normals = 1j * unit(np.sqrt(stretch))  # of either sign; 0 for a lone point
+        variance = np.bincount(here, np.abs(offsets) ** 2, size) / counts - np.abs(mean) ** 2
+        self.widths = np.sqrt(2 * np.abs(variance - np.abs(stretch)))  # m, two deviations across
         # The m of wall that each point stands for. A smeared wall counts no more than a sharp one.
         self.lengths = np.minimum(2 * reach / counts, PITCH * radius)
 
-    @cached_property
-    def floor(self) -> np.ndarray:
-        return thinned(self._sketch.floor, PITCH * self.radius)
+    def beside(self, walls: np.ndarray, away: float) -> np.ndarray:
+        """(2, n) points, on either side of the walls with these indices."""
+        return self.walls[walls] + np.outer([away, -away], self.normals[walls])
 
     def nearest_wall(self, points: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
         """Which points have a wall within `reach`, and its index for each of those."""
         return _nearest(self._wall_tree, points, reach)
 
-    def nearest_floor(self, points: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
-        return _nearest(self._floor_tree, points, reach)
+    def has_floor(self, points: np.ndarray, reach: float) -> np.ndarray:
+        return _nearest(self._floor_tree, points.ravel(), reach)[0].reshape(points.shape)
 
     @cached_property
     def _floor_tree(self) -> cKDTree:
-        return tree_of(self.floor)
+        return tree_of(thinned(self.sketch.floor, PITCH * self.radius))
 
 
-def sums(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
+def _sums(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
     """Of the complex values in each group."""
     return np.bincount(groups, values.real, size) + 1j * np.bincount(groups, values.imag, size)
 
