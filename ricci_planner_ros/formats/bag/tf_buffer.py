@@ -9,6 +9,8 @@ from scipy.spatial.transform import Rotation
 MAX_GAP = 0.5  # s; a pose interpolated across a longer silence is not trusted
 SAME_TIME = 0.02  # s
 MAX_CORRECTION_AGE = 10.0  # s that a map -> odom correction stands for
+LOAM_ODOMETRY = ("camera_init", "lidar_init")  # LOAM's, FAST-LIO's and their forks'
+SPOT_ODOMETRY = "vision"
 
 Edge = tuple[str, str]  # parent frame, child frame
 Transform = tuple[float, ...]  # x, y, z, qx, qy, qz, qw
@@ -16,7 +18,10 @@ Transform = tuple[float, ...]  # x, y, z, qx, qy, qz, qw
 
 def is_odometry(frame: str) -> bool:
     """Such a frame drifts, and starts somewhere else on every run."""
-    return "odom" in frame.lower()
+    name = frame.lower()
+    return (
+        "odom" in name or name.rpartition("/")[2] == SPOT_ODOMETRY or name.endswith(LOAM_ODOMETRY)
+    )
 
 
 def find_chain(parents: dict[str, str], top: str, frame: str) -> list[Edge] | None:
