@@ -56,7 +56,7 @@ class ReadOptions(SensorSettings, TrustSettings):
     )
     map_topic: str = setting("", "A bag's map, whose walls are hard limits, or none. Unset: map.")
     trajectory_topic: str = setting(
-        "", "A bag's Path of poses that SLAM has corrected, or none. Unset: corrected_trajectory."
+        "", "A bag's SLAM graph or corrected Path, or none. Unset: those that the node reads."
     )
 
     def __post_init__(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,15 +34,21 @@ class Bag:
     def topics(self, *types: str) -> list[str]:
         return sorted(topic for topic, kind in self.types.items() if kind in types)
 
-    def messages(self, topics: Collection[str]) -> Iterator[tuple[str, float, Any]]:
-        """Topic, time of recording in seconds, and message, in the order recorded."""
+    def messages(
+        self, topics: Collection[str], packed: Collection[str] = ()
+    ) -> Iterator[tuple[str, float, Any]]:
+        """Topic, time of recording in seconds, and message, in the order recorded.
+
+        For the `packed` topics, a function stands in for the message, and unpacks it if called.
+        """
         connections = [c for c in self._reader.connections if c.topic in topics]
         if not connections:  # rosbags would take this to mean all of them
             return
         with _reporting_damage():
             for connection, received, data in self._reader.messages(connections):
-                message = self._reader.deserialize(data, connection.msgtype)
-                yield connection.topic, received / 1e9, message
+                topic = connection.topic
+                unpack = partial(self._reader.deserialize, data, connection.msgtype)
+                yield topic, received / 1e9, unpack if topic in packed else unpack()
 
     def first(self, topic: str) -> Any:
         for _, _, message in self.messages([topic]):

@@ -61,7 +61,7 @@ class BagStream:
     @property
     def left_out(self) -> Counter[str]:
         """What has taught nothing, by reason."""
-        return self._left_out + self.recorder.held_back
+        return self._left_out + self._side.left_out + self.recorder.held_back
 
     def _restart(self) -> None:
         self._transforms = Transforms(self._source.tree.static, self._source.clock)
@@ -83,10 +83,11 @@ class BagStream:
         topics |= self._side.topics
         total = sum(bag.counts[topic] for topic in topics)
         clock, due = source.clock, -math.inf
-        for count, (topic, received, message) in enumerate(bag.messages(topics), 1):
+        messages = bag.messages(topics, self._side.graphs)
+        for count, (topic, received, message) in enumerate(messages, 1):
             if topic == localiser:
                 self._stddev = position_stddev(message.pose.covariance)
-            if topic in self._side.topics:
+            if self._side.wants(topic, received):
                 self._queue_other(topic, received, message)
             if topic in self._scan_topics:
                 self._queue_scan(topic, received, message)
@@ -188,9 +189,15 @@ class BagStream:
             strict=True,
         )
         return poses.position[good, :2], [
-            (row[0], partial(recorder.add_pose, *row) if usable else recorder.interrupt)
+            (row[0], partial(self._add_pose, *row) if usable else recorder.interrupt)
             for row, usable in zip(rows, good.tolist(), strict=True)
         ]
+
+    def _add_pose(
+        self, time: float, x: float, y: float, yaw: float | None, z: float, stddev: float
+    ) -> None:
+        self.recorder.add_pose(time, x, y, yaw, z, stddev)
+        self._side.slam.add_pose(time, x, y, math.nan if yaw is None else yaw)
 
     def _bodies(self, times: np.ndarray) -> Poses:
         poses = self._transforms.along(self._source.chain, times)
