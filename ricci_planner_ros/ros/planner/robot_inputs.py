@@ -8,19 +8,19 @@ from functools import partial
 
 import numpy as np
 from geometry_msgs.msg import PoseWithCovarianceStamped
-from nav_msgs.msg import Path
 
 from ...core.errors import InputError
 from ...core.scan import Scan
 from ...sensors.outages import Outage, Outages
 from ...sensors.poses import LOCALISER_TOPICS, Storeys, position_stddev
 from ..error_codes import reason_of
-from ..messages import frame_of, read_path, read_pose, seconds
+from ..messages import frame_of, read_pose, seconds
 from ..parameters import Parameters
 from ..pose_topic import PoseTopic
 from ..poses import RobotPose
 from ..scans import LaserSettings, ScanSource, topic_of
 from .context import Context
+from .corrections import Corrections
 from .settings import SourceSettings
 
 WAITING_SCANS = 5  # of each sensor; a worker that falls behind skips to the newest
@@ -39,12 +39,11 @@ class RobotInputs:
         self._queue: deque[Callable[[], object]] = deque(maxlen=MOST_QUEUED)
         self._scans: dict[str, deque[tuple[Scan, bool]]] = {}
         self._outages, self._has_costmap = Outages(), has_costmap
-        self._trajectory: Path | None = None
         self._woke_up = not self._planner.sample_count  # An empty memory cannot be the wrong one.
 
         context.on_pose = self._take_pose
         context.subscribe(PoseWithCovarianceStamped, "initialpose", self._take_initial_pose, 1)
-        context.subscribe(Path, "corrected_trajectory", self._take_trajectory, 1)
+        self._corrections = Corrections(context, self._enqueue)
         uses_tf = context.poses.settings.pose_source == "tf"
         self._localisers = [
             PoseTopic(context.node, PoseWithCovarianceStamped, topic)
@@ -130,6 +129,7 @@ class RobotInputs:
         self._enqueue(
             partial(self._recorder.add_pose, pose.time, *pose.planar, pose.z, self._stddev, learn)
         )
+        self._corrections.take_pose(pose)
 
     def _take_scan(self, scan: Scan) -> None:
         now = time.monotonic()
@@ -156,11 +156,6 @@ class RobotInputs:
             self._context.poses.report()
             self._enqueue(tell)
 
-    def _take_trajectory(self, message: Path) -> None:
-        self._trajectory = message  # Each replaces the last, so a busy worker may skip some.
-        self._context.poses.report()
-        self._enqueue(self._learn_trajectory)
-
     def _enqueue(self, job: Callable[[], object]) -> None:
         self._queue.append(job)
         self._context.worker.post(self._learn)
@@ -184,20 +179,6 @@ class RobotInputs:
                     self._outages.dropped(scan.sensor, topic_of(scan.sensor), arrived, reason)
                 else:
                     self._outages.used(scan.sensor, topic_of(scan.sensor), arrived)
-
-    def _learn_trajectory(self) -> None:
-        message, self._trajectory = self._trajectory, None
-        if not (message and message.poses):
-            return
-        frame, wanted, problem = frame_of(message.header), self._planner.frame, ""
-        try:
-            if frame != wanted:
-                raise InputError(f"it is in frame '{frame}', not '{wanted}'")
-            times = [seconds(stamped.header.stamp) for stamped in message.poses]
-            self._recorder.add_trajectory(times, read_path(message))
-        except InputError as error:
-            problem = f"The corrected trajectory was refused: {error}"
-        self._context.warn("trajectory", problem)
 
     def _check_waking_place(self, pose: RobotPose) -> None:
         away = np.hypot(*(self._planner.samples - (pose.x, pose.y)).T).min(initial=math.inf)
