@@ -57,6 +57,11 @@ class Mask:
         )
         return self.at(x[None, :], y[:, None])
 
+    def share_in(self, other: "Mask") -> float:
+        """Of its true cells, that are true in another mask; 1 if it has none."""
+        count = np.count_nonzero(self.cells)
+        return np.count_nonzero(self.cells & other.resampled_like(self)) / count if count else 1.0
+
     def moved(self, motion: Rigid, grow: bool = True) -> "Mask":
         """Its true cells still cover all that they did, for which a turn adds a cell round their
         edge. Without `grow`, each cell takes the value under its middle."""

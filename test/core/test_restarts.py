@@ -76,6 +76,15 @@ def test_a_symmetric_hall_is_trusted_in_place_and_never_guessed(frame, tmp_path)
     assert planner.keeper.ledger.view == Rigid()
 
 
+def test_a_run_that_never_met_the_memory_is_held_back_until_one_joins_the_two(tmp_path):
+    drive(Recorder(planner := Planner(R)), HOME, TOUR[:1], wait=3)
+    for corners in TOUR[:-3:-1], TOUR[::-1]:
+        planner = restarted(planner, tmp_path)
+        drive(Recorder(planner), HOME, corners)
+        assert bool(planner.recordings[1].held_back) == (len(corners) == 2)
+    assert R <= clearance_or_refused(restarted(planner, tmp_path), HOME, TOUR[0], TOUR[-1]) < np.inf
+
+
 def test_a_merge_is_aligned_or_held_back(saved):
     frame, planner = turned(50, 2, 3), Planner.load(saved)
     drive(Recorder(ours := Planner(R)), HOME, TOUR[:5], frame=frame)
@@ -108,6 +117,17 @@ def test_a_map_that_is_swapped_for_another_sets_the_memory_aside_until_it_is_bac
         planner.plan(*TOUR[:2])
     show_map(recorder, HOME)
     assert R <= clearance_or_refused(planner, HOME, *TOUR[:2]) < np.inf
+
+
+def test_a_growing_map_that_a_loop_closure_bends_is_no_swap():
+    recorder, free = Recorder(planner := Planner(R)), HOME.free
+    cells, columns = np.where(free.cells, 0, 100), np.arange(free.cells.shape[1])
+    bent = np.column_stack([np.roll(cells[:, k], k // 12) for k in columns])
+    recorder.live_map.set(np.where(columns < 300, cells, -1), cells.shape, free.resolution, (0, 0))
+    drive(recorder, HOME, TOUR[:2])
+    for version in cells, bent:
+        recorder.live_map.set(version, cells.shape, free.resolution, (0, 0))
+    assert len(planner.recordings) == 1 and planner.plan(*TOUR[:2]).certified
 
 
 def test_a_footprints_ground_and_an_old_files_sums_turn_with_the_memory(tmp_path):

@@ -5,6 +5,7 @@ None if it cannot happen now. It must never read the planner, so that a seed giv
 whatever the planner answers.
 """
 
+import dataclasses
 import math
 import tempfile
 from pathlib import Path
@@ -12,7 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from ricci_planner_ros import Disc, Polygon
-from ricci_planner_ros.sim.ground_truth import length
+from ricci_planner_ros.core.geometry import Rigid
+from ricci_planner_ros.sim.ground_truth import length, walk
 from ricci_planner_ros.sim.localisation import ErrorModel, wandering_error
 
 from .cost_layers import Unreadable, draw_priced
@@ -41,7 +43,7 @@ def drive(life, rng):
     reported = life.driver.drive(poses, station)
     # A drive may end where it began, so the way to ask for is only its later part.
     first = rng.integers(len(poses) // 2)
-    life.way = Way(poses[first:], reported[first:])
+    life.way = Way(poses[first:], reported[first:], life.driver)
     return f"drives {length(poses[:, :2]):.1f} m, to room {station.room}"
 
 
@@ -62,7 +64,7 @@ def learn_logs(life, rng):
         error = wandering_error(true[:, :2], model, rng, rough)
         life.history.errors.append(np.column_stack([true[:, :2], np.hypot(*error.T)]))
         life.history.tracks.append(lap)
-        _learn_track(life, true[:, :2] + error, true[:, 2])
+        life.planner.add_track(true[:, :2] + error, yaw=true[:, 2])
         learned += 1
     return f"learns logs of {laps} laps in {learned} rooms" if learned else None
 
@@ -83,7 +85,7 @@ def passer_by(life, rng):
         return None
     life.driver.wait(WATCH)
     life.remove_thing(thing)
-    life.way = Way(poses, life.driver.drive(poses, station))
+    life.way = Way(poses, life.driver.drive(poses, station), life.driver)
     return f"{thing.name} stands at {_place(thing.corners)} and goes, and the robot drives on"
 
 
@@ -152,13 +154,21 @@ def mend_cost_layer(life):
 
 
 def restart(life, rng):
-    """Half the time the robot is carried elsewhere while it is off, perhaps past a wall."""
+    """Half the time the robot is carried elsewhere while it is off, perhaps past a wall.
+
+    A robot that has walls in its memory may find that it lies in another frame.
+    """
     station = pick(rng, [life.driver.station, _free_station(life, rng)])
     life.driver.recorder.interrupt()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "memory.ricci"
         life.planner.save(path)
         planner = life.planner_class.load(path, **life.keywords)
+    has_new_origin = rng.random() < 0.5 and life.remembers_walls
+    if has_new_origin:
+        _move_memory(
+            planner, Rigid(np.exp(2j * np.pi * rng.random()), complex(*rng.uniform(-7, 7, 2)))
+        )
     for name, keep_out in life.keep_outs.items():
         planner.set_obstacle(name, keep_out.shape)
     for name, priced in life.cost_layers.items():
@@ -166,7 +176,22 @@ def restart(life, rng):
     life.history.hits_dropped_at = life.time
     life.time += 60
     life.driver = Driver(life, planner, station, rng)
-    return f"restarts in room {station.room}"
+    life.give_map()
+    if has_new_origin:
+        life.driver.wait(0.5)
+    return f"restarts in room {station.room}{', with a new origin' if has_new_origin else ''}"
+
+
+def bad_day(life, rng):
+    """A recording whose track goes straight through the walls is learned, and dropped."""
+    name = f"bad day {rng.integers(2**32)}"
+    track = walk([life.world.anywhere(rng)[:2] for _ in range(4)], life.body.radius / 4)
+    life.driver.recorder.interrupt()
+    life.planner.begin_recording(name)
+    life.planner.add_track(track)
+    life.planner.refresh()
+    life.planner.drop_recording(name)
+    return f"learns {length(track):.1f} m through the walls, and drops it"
 
 
 def merge(life, rng):
@@ -174,7 +199,8 @@ def merge(life, rng):
     poses, station = other.choose_route(rng, 3)
     other.drive(poses, station)
     other.recorder.interrupt()
-    life.planner.merge(other.planner)
+    for ours, theirs in [(life, other), (other, life), (life, other)][: pick(rng, [1, 3])]:
+        ours.planner.merge(theirs.planner)
     return f"merges a robot that drove {length(poses[:, :2]):.1f} m, to room {station.room}"
 
 
@@ -198,6 +224,7 @@ def forget(life, rng):
         thing.forget(corners, FORGET_MARGIN * life.body.radius + life.misplacement(centre))
     if region is None:
         life.give_map()
+        life.history.forgotten_strikes = len(life.history.strikes)
         return "forgets everything"
     return f"forgets {size:.1f} m round {_place(corners)}"
 
@@ -222,7 +249,7 @@ def correction(life, rng):
     corrected = reported.copy()
     corrected[:, :2] -= np.outer(np.arange(1, len(poses) + 1) / len(poses), drift)
     driver.recorder.add_trajectory(stamps, corrected)
-    life.way = Way(poses, corrected, was_corrected=True)
+    life.way = Way(poses, corrected, driver, was_corrected=True)
     return f"{said}, with a corrected trajectory"
 
 
@@ -255,6 +282,7 @@ EVENTS = [
     (cost_layer_fails, 0.3),
     (restart, 3),
     (merge, 1),
+    (bad_day, 1),
     (forget, 1),
     (correction, 1),
     (clock_steps, 1),
@@ -267,9 +295,14 @@ def settings_in_force(life):
     return ", ".join(given) or "the defaults"
 
 
-def _learn_track(life, xy, yaw):
-    planner = life.planner
-    life.driver.recorder.add_other(lambda: planner.add_track(xy, yaw=yaw))
+def _move_memory(planner, motion):
+    """As if the earlier runs had had another origin, so that the truth can keep its frame."""
+    saved = planner.memory(layers=False)
+    memory = saved.memory.replacing(
+        dataclasses.replace(each, motion=each.motion.then(motion)) for each in planner.recordings
+    )
+    forgets = {id: f._replace(motion=f.motion.then(motion)) for id, f in memory.forgets.items()}
+    planner.restore(dataclasses.replace(saved, memory=dataclasses.replace(memory, forgets=forgets)))
 
 
 def _on_a_route(life, rng):

@@ -15,6 +15,7 @@ from .world import draw_world
 
 PASSING_GAP = 0.12  # m that a driver keeps from a thing
 SCAN_RANGE = 20  # robot radii within which a scan counts, by default
+SCANS_FOR_WALLS = 20
 RANGE_DOUBT = 0.1  # m short of that range, beyond which noise may put a strike out of it
 
 
@@ -24,6 +25,7 @@ class Way:
 
     true: np.ndarray  # (n, 3)
     reported: np.ndarray  # (n, 3)
+    driver: Driver
     was_shut: bool = False  # whether a thing has stood on it since
     was_corrected: bool = False  # whether `reported` came from a corrected trajectory
 
@@ -36,6 +38,7 @@ class History:
     tracks: list = field(default_factory=list)  # true poses
     strikes: list = field(default_factory=list)  # true places that any beam struck
     misplaced: list = field(default_factory=list)  # where a drifting localiser put strikes
+    forgotten_strikes: int = 0  # how many of `strikes` came before everything was forgotten
     gone: list = field(default_factory=list)  # things
     hits_dropped_at: float = -math.inf  # s, by a restart or a correction
     clock_steps: list = field(default_factory=list)  # when, and by how many seconds
@@ -79,6 +82,11 @@ class Life:
     @property
     def strikes(self):
         return np.vstack([NO_POINTS, *self.history.strikes])
+
+    @property
+    def remembers_walls(self):
+        scans = self.history.strikes[self.history.forgotten_strikes :]
+        return sum(len(points) > 0 for points in scans) >= SCANS_FOR_WALLS
 
     @property
     def misplaced_strikes(self):
@@ -130,6 +138,8 @@ class Life:
     def note_strikes(self, driver, points):
         """Only what this planner's own robot strikes, within its range, binds the planner."""
         self.history.strikes.append(points)
+        if driver is self.driver and self.way and self.way.driver is not driver:
+            self.way = None  # A new run's senses may not yet have confirmed the saved memory.
         if driver.drift.any():
             self.history.misplaced.append(points + driver.drift)
         reach = SCAN_RANGE * self.body.radius - RANGE_DOUBT

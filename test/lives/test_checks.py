@@ -90,7 +90,7 @@ def life():
 def across_the_room(life):
     """From where the robot stands to the far side of its ring, which counts as just driven."""
     ends = np.array([life.driver.pose, life.world.pose_of(Station(0, LEFT, 1))])
-    life.way = Way(np.linspace(*ends, 40), np.linspace(*ends, 40))
+    life.way = Way(np.linspace(*ends, 40), np.linspace(*ends, 40), life.driver)
     return Request("across the room", *ends, is_driven_way=True)
 
 

@@ -144,7 +144,7 @@ def test_only_a_whole_map_lifts_the_stop_for_one_that_was_not_held(
             updates.publish(update)
         else:
             patch.setattr(planner.session.storage._file, "back_up", lambda memory: "")
-            patch.setattr(planner.planner, "restore", lambda memory: None)
+            patch.setattr(planner.planner, "drop", lambda recordings: None)
             planner.on_worker(planner.session.storage.forget_session)
         planner.until("the map cannot be respected: MemoryError")
     heard = graph.record(OccupancyGrid, "map")

@@ -15,6 +15,7 @@ from ..obstacles.obstacle_set import OUTLINE_SPACING
 from ..shapes import Mask, MaskShape
 
 MAX_CELLS = 150_000_000  # 600 × 600 m at 5 cm
+KEPT = 0.5  # share of a map's walls, and of its floor, that its next version keeps at least
 LONGEST_SIDE = 10_000  # robot radii: the side of a square as large as the largest map
 
 
@@ -68,14 +69,11 @@ class Map:
             and np.array_equal(self.occupied.cells, other.occupied.cells)
         )
 
-    def is_mostly_kept_by(self, newer: "Map") -> bool:
-        """Whether a newer map has most of its walls just where it does."""
-        rows, columns = np.nonzero(self.occupied.cells)
-        x, y = (
-            np.array(self.free.origin)[:, None]
-            + np.add([columns, rows], 0.5) * self.free.resolution
-        )
-        return bool(2 * np.count_nonzero(newer.occupied.at(x, y)) >= len(rows))
+    def extends(self, older: "Map") -> bool:
+        """Whether it has floor where an older map knew nothing, and most of that one's walls."""
+        known = replace(older.free, cells=older.free.cells | older.occupied.cells)
+        is_larger = (self.free.cells & ~known.resampled_like(self.free)).any()
+        return bool(is_larger) and older.occupied.share_in(self.occupied) >= KEPT
 
     def overruled_by(self, newer: "Map") -> "Map":
         """Less the cells of which a newer map knows."""

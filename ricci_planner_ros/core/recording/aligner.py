@@ -9,7 +9,7 @@ from ..alignment.sketch import Sketch
 from ..geometry import Rigid
 from ..memory.fitting import MISFITS, Survey, unlinked
 from ..memory.fold import Placed
-from ..memory.known_map import Map
+from ..memory.known_map import KEPT, Map
 from ..memory.recording import Recording
 from ..planner import Planner
 from ..scan import Scan
@@ -23,6 +23,8 @@ TURN, PAUSE = 0.5, 5.0  # rad and s that count as one SPACING
 GROWTH = 1.3  # of the progress from one try to the next, so that tries stay few
 MOST_SCANS = 100
 SIGMAS = 2.0  # of the localiser's stated error, by which a fit may be off and still agree
+MOST_REJOINED = 5  # of the latest recordings that are held back, which a run is compared with
+UNCONFIRMED = "its run never saw enough of the rest of the memory to tell where it lies"
 DOUBTS = {
     Outcome.APART: "the robot has not yet seen enough of it to tell where it lies",
     Outcome.NOWHERE: "what the robot sees contradicts it, and fits nowhere else in it",
@@ -39,6 +41,7 @@ class Aligner:
         self._radius = planner.settings.robot_radius
         self._run: set[str] | None = None  # the ledger's, for as long as it is ours
         self._known: Survey | None = None  # None if there is nothing to fit
+        self._held: dict[Recording, Survey] = {}
         self._scans: deque[Scan] = deque(maxlen=MOST_SCANS)
         self._last: dict[str, Scan] = {}  # that was kept, by sensor
         self._map: Map | None = None
@@ -66,6 +69,8 @@ class Aligner:
         self._known = self._keeper.survey_of(known) if (known := ledger.known()) else None
         self._has_fitted, self._has_tried, self._map = False, self._known is None, None
         self.start_over()
+        if ledger.open and ledger.open.maps:
+            self.see_map(ledger.open.maps[-1])
 
     def start_over(self) -> None:
         """The poses of the scans so far cannot be relied on."""
@@ -101,14 +106,23 @@ class Aligner:
         elif sketch := self._sketch_of(new):
             self._try(sketch, 0.0)
 
-    def is_swap(self, new: Map) -> bool:
-        """Whether a map is not the next version of the last one."""
-        if self._map is None or self._map.is_mostly_kept_by(new):
+    def is_swap(self, new: Map, is_growing: bool) -> bool:
+        """Whether a map is not the next version of the last one.
+
+        A loop closure may bend a map that `is_growing` out of all shape, but keeps its floor.
+        """
+        if self._map is None or self._map.occupied.share_in(new.occupied) >= KEPT:
             return False
+        if is_growing:
+            areas = (each.cells.sum() * each.resolution**2 for each in (new.free, self._map.free))
+            return next(areas) < KEPT * next(areas) or self._map.free.share_in(new.free) < KEPT**2
         old, sketch = self._sketch_of(self._map), self._sketch_of(new)
         if not (old and sketch):
             return False
-        return fit(old, sketch, self._radius, search=False).outcome is not Outcome.AGREES
+        found = fit(old, sketch, self._radius, search=False).outcome
+        return found is not Outcome.AGREES and (
+            found is not Outcome.APART or self._map.free.share_in(new.free) < KEPT
+        )
 
     def see_track(self, metres: float) -> None:
         """The robot has driven this much further."""
@@ -151,6 +165,7 @@ class Aligner:
             return
         if self._known is None or (self._known.placed != known and not self._has_fitted):
             self._known = self._keeper.survey_of(known)
+        self._rejoin(sketch, slack)
         found = fit(self._known.sketch, sketch, self._radius, ledger.view.inverse, slack)
         if found.outcome is Outcome.MOVED and ledger.view != Rigid():
             # The first fit may only have followed the localiser's error of the moment.
@@ -159,6 +174,17 @@ class Aligner:
                 home._replace(outcome=Outcome.MOVED) if home.outcome is Outcome.AGREES else found
             )
         self._obey(found)
+
+    def _rejoin(self, sketch: Sketch, slack: float) -> None:
+        """An earlier run that was held back joins this one if the two share a frame."""
+        ledger = self._keeper.ledger
+        held = [r for r in ledger.memory.in_order if r.held_back and r.id not in ledger.run]
+        for each in held[-MOST_REJOINED:]:
+            survey = self._held.setdefault(each, Survey([Placed(each, Rigid())], self._radius))
+            found = fit(survey.sketch, sketch, self._radius, slack=slack, search=False)
+            if found.outcome is Outcome.AGREES and len(survey.sketch.walls):
+                with self._keeper.editing():
+                    ledger.run.add(each.id)
 
     def _obey(self, found: Fit) -> None:
         self._has_tried = True
@@ -171,7 +197,7 @@ class Aligner:
             recording = (
                 self._keeper.ledger.revised(recording.changed(unlinked)) if is_moved else recording
             )
-            misfit = MISFITS.get(found.outcome, "")
+            misfit = "" if self._has_fitted else MISFITS.get(found.outcome, UNCONFIRMED)
             return replace(recording, motion=found.motion, fit=found.share, held_back=misfit)
 
         with self._keeper.editing() as ledger:

@@ -21,6 +21,7 @@ class LiveMap:
         """`take` is given each version, and the one before it."""
         self._planner, self._take = planner, take
         self.map: Map | None = None
+        self.is_growing = False  # whether SLAM makes it, as more floor or a trajectory shows
 
     def set(
         self,
@@ -33,7 +34,9 @@ class LiveMap:
         cells = _cells(data, shape, "the map")
         if cells.size:
             masks = (Mask(kind, resolution, origin) for kind in _free_and_occupied(cells))
-            self._become(Map(*masks))
+            last, new = self.map, Map(*masks)
+            self._become(new)
+            self.is_growing = self.is_growing or bool(last and new.extends(last))
 
     def patch(self, data: ArrayLike, shape: tuple[int, int], row: int, column: int) -> None:
         cells = _cells(data, shape, "a map update")

@@ -198,13 +198,15 @@ class Recorder:
         """Take a SLAM system's corrected (n, 3) poses, and the times when the robot had them."""
         trajectory = Trajectory.of(times, poses)
         self.aligner.begin()
+        self.live_map.is_growing = True
         self.flush()
         if self._history.move(trajectory, self._latest[TIME] if self._latest else -math.inf):
             self.aligner.start_over()
 
     def _take_map(self, new: Map, last: Map | None) -> None:
         self.aligner.begin()
-        if self.aligner.is_swap(new):  # It has a frame of its own, and so begins a new run.
+        if self.aligner.is_swap(new, self.live_map.is_growing):
+            self.live_map.is_growing = False  # It has a frame of its own, and begins a new run.
             self.interrupt()
             self._history.restart_clock()
             self._drop_sightings()
