@@ -2,7 +2,10 @@
 
 import argparse
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
+from time import process_time
 
 import numpy as np
 
@@ -18,8 +21,19 @@ APART = 0.3  # m between two runs
 SCAN_EVERY = 8  # poses
 
 
-def loop_closure(site: Site, laser: bool, path: bool) -> Planner:
-    """Error grows evenly round the loop: a shift, and a turn about where the loop closes."""
+@contextmanager
+def timing(planner: Planner, waits: list[float]) -> Iterator[None]:
+    began = process_time()
+    yield
+    planner.refresh()
+    waits.append(process_time() - began)
+
+
+def loop_closure(site: Site, laser: bool, path: bool, waits: list[float]) -> Planner:
+    """Error grows evenly round the loop: a shift, and a turn about where the loop closes.
+
+    The seconds for which each correction keeps the planner busy are added to `waits`.
+    """
     true = site.true @ [1, 1j]
     first, last = (round(metres / TRACK_STEP) for metres in (SOUND, SOUND + LOOP))
     share = np.zeros(len(true))
@@ -28,12 +42,18 @@ def loop_closure(site: Site, laser: bool, path: bool) -> Planner:
     told = true[last] + (true - true[last]) * np.exp(1j * TURN * share) + shift * share
     times, recorder = np.arange(len(true)) * TRACK_STEP / SPEED, Recorder(Planner(RADIUS))
     for row, (time, place, yaw) in enumerate(zip(times, told, TURN * share, strict=True)):
-        recorder.add_pose(time, place.real, place.imag, yaw)
+        if row == last:
+            recorder.planner.refresh()
+        with timing(recorder.planner, waits) if row == last else nullcontext():
+            recorder.add_pose(time, place.real, place.imag, yaw)
         if laser and row % SCAN_EVERY == 0:
             ranges = site.world.cast(site.true[row], ANGLES, LASER_RANGE)
             recorder.add_scan(Scan(ranges, ANGLES, (place.real, place.imag, yaw), time))
         if path and row == last:
-            recorder.add_trajectory(times[:row:10], np.pad(site.true, [(0, 0), (0, 1)])[:row:10])
+            with timing(recorder.planner, waits):
+                recorder.add_trajectory(
+                    times[:row:10], np.pad(site.true, [(0, 0), (0, 1)])[:row:10]
+                )
     recorder.interrupt()
     return recorder.planner
 
@@ -51,20 +71,22 @@ def padded(site: Site) -> Planner:
     return planner
 
 
-CASES: dict[str, Callable[[Site], Planner]] = {
-    "loop closure": lambda site: loop_closure(site, laser=False, path=False),
-    "loop closure, with its Path": lambda site: loop_closure(site, laser=False, path=True),
-    "loop closure, laser": lambda site: loop_closure(site, laser=True, path=False),
-    "loop closure, laser and Path": lambda site: loop_closure(site, laser=True, path=True),
-    "two runs, laser": two_runs,
-    "radius padded by 25%": padded,
-}
-
-
 def rows(sites: list[Site], only: str) -> Iterator[dict]:
-    for name, learn in CASES.items():
+    waits: list[float] = []
+    closure = partial(loop_closure, waits=waits)
+    cases: dict[str, Callable[[Site], Planner]] = {
+        "loop closure": partial(closure, laser=False, path=False),
+        "loop closure, with its Path": partial(closure, laser=False, path=True),
+        "loop closure, laser": partial(closure, laser=True, path=False),
+        "loop closure, laser and Path": partial(closure, laser=True, path=True),
+        "two runs, laser": two_runs,
+        "radius padded by 25%": padded,
+    }
+    for name, learn in cases.items():
         if only in name:
-            yield {"case": name, **tally(np.vstack([site.score(learn(site)) for site in sites]))}
+            waits.clear()
+            scores = tally(np.vstack([site.score(learn(site)) for site in sites]))
+            yield {"case": name, **scores, "longest wait, s": f"{max(waits, default=0):.2f}"}
 
 
 def main() -> None:

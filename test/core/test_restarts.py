@@ -48,6 +48,12 @@ def test_it_finds_a_new_origin_and_the_saved_memory_keeps_its_own(saved, frame, 
     assert R <= clearance_or_refused(again, HOME, TOUR[0], TOUR[-2]) < np.inf
 
 
+def test_what_a_turned_run_saw_gone_stays_gone_after_a_restart(tmp_path):
+    drive(Recorder(planner := Planner(R)), HOME.with_box(4, 0.6, 4.6, 1.2), TOUR[:4], wait=3)
+    drive(Recorder(planner), HOME, TOUR, frame=turned(20, 1, 1))
+    assert HOME.clearance(restarted(planner, tmp_path).walls).max() < 0.06
+
+
 def test_in_its_own_frame_one_scan_is_enough_and_nothing_is_rebuilt(saved):
     planner = Planner.load(saved)
     model = planner.model
