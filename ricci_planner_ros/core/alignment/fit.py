@@ -24,6 +24,7 @@ SURROUNDINGS = 50.0  # round a match, in which to look for repeats in the buildi
 
 FITTING_SHARE = 0.8  # leaves room for moved furniture
 RIVAL_SCORE = 0.7  # of the best score; moved furniture could account for a smaller lead
+SEEN_SHARE = 0.9  # of the surroundings; a sketch with so much would have met its twin as a rival
 FEW_PLACES = 2  # where tracks may be cut: at a shut door, and by a person
 CUT_SHARE = 0.1  # of the places on shared floor, since a large site has more such things
 NO_MOTION = Rigid()
@@ -107,15 +108,25 @@ def _best_places(known: Sketch, new: Sketch, radius: float, settled: Overlay) ->
     return [best] + [
         laid
         for laid in [*found, settled]
-        if laid.score >= RIVAL_SCORE * best.score
+        if _rivals(laid, best)
         and distance(laid.motion, best.motion, new.walls) > SAME_PLACE * radius
     ]
+
+
+def _rivals(laid: Overlay, best: Overlay) -> bool:
+    """New things can cost the true place its lead, but they leave it the most matched wall."""
+    return laid.score >= RIVAL_SCORE * best.score or (
+        laid.matched >= best.matched and laid.share >= FITTING_SHARE * best.share
+    )
 
 
 def _twins(known: Sketch, new: Sketch, radius: float, best: Overlay) -> list[Overlay]:
     """Places that the building's own symmetry makes as likely, though they were never seen."""
     around = known.cropped(best.motion.of_points(new.box), SURROUNDINGS * radius)
-    length, twins = Surface(around, radius).lengths.sum(), []
+    length = Surface(around, radius).lengths.sum()
+    if best.matched >= SEEN_SHARE * length:
+        return []
+    twins = []
     for repeat in _searched(known, around, radius):
         motion = Rigid(
             repeat.motion.turn * best.motion.turn, repeat.motion.of_points(best.motion.shift)

@@ -15,6 +15,7 @@ MOST_CELLS = 6e7  # summed over the headings; about two seconds
 FEWEST_HEADINGS = 16  # a few for each quarter turn; with fewer, a rival could be missed
 PEAKS = 4  # kept at each heading
 SAME_PLACE = 3  # robot radii between two motions that ICP would bring together
+HOPELESS = 1 / 3  # of the best score; rounding does not take this much from a rival
 CANDIDATES = 16  # each costs an ICP, and several may end in one place
 
 
@@ -42,7 +43,7 @@ def candidates(known: Sketch, new: Sketch, radius: float) -> list[Rigid]:
         for score, place in _peaks(scores):
             peaks.append((score, Rigid(turn, corner + place * radius - turn * middle)))
     peaks.sort(key=lambda peak: -peak[0])
-    return _distinct([motion for _, motion in peaks], own)
+    return _distinct([motion for score, motion in peaks if score >= HOPELESS * peaks[0][0]], own)
 
 
 def _distinct(motions: list[Rigid], new: Surface) -> list[Rigid]:

@@ -1,9 +1,9 @@
 """Finds a recording whose tracks repeat the known ones at a steady offset."""
 
+import cmath
 import math
 
 import numpy as np
-from scipy import ndimage
 from scipy.spatial import cKDTree
 
 from ..geometry import as_complex, box_round, dot, to_xy, tree_of, within_box
@@ -12,13 +12,17 @@ from ..geometry import as_complex, box_round, dot, to_xy, tree_of, within_box
 CELL = 0.5  # between the shifts that are tried
 FURTHEST = 30.0  # shift along either axis
 ON_TRACK = 1.0  # between two passes over one route; a smaller shift is ordinary pose error
-SAME_SHIFT = 3.0  # between shifts that lay a track on the same route
+SAME_SHIFT = 6.0  # between two shifts on one peak, which is as wide as a bundle of routes
+LINE_WIDTH = 3.0  # of a straight route, with its wandering
 LEAST_DETAIL = 20.0  # of track, besides its two longest straight lines
 
 PROBES = 256  # points that stand for the new tracks, which gives shares to about 3%
 WHOLE = 0.8  # share of the new tracks that must repeat the known
-LEAD = 0.2  # share by which the best shift must beat every other
+LEAD = 0.15  # share by which the best shift must beat every other
+CENTRING_STEPS = 20  # enough to settle within a centimetre
+NEIGHBOURS = 32  # places that pull on a probe; about as many as a wide route has within reach
 GOLDEN = (math.sqrt(5) - 1) / 2
+NORMALS = np.exp(1j * np.radians(np.arange(0, 180, 0.5)))  # of the lines that are looked for
 
 
 def steady_offset(
@@ -27,25 +31,29 @@ def steady_offset(
     """The shift that lays the segments from `starts` to `ends` on the `known` places, or 0j.
 
     Stripes, laps and aisles are copies of each other by design. They give themselves away by
-    fitting at a second shift, or when turned half round.
+    fitting at a second shift, or when turned half round or mirrored.
     """
     lengths = np.abs(ends - starts)
     if not len(known) or lengths.sum() < LEAST_DETAIL * radius:
         return 0j
     probes = _probes(starts, ends, lengths)
     tree = tree_of(known[within_box(known, probes, 2 * FURTHEST * radius)])
-    if _share_near(tree, probes, CELL * radius) >= 1 - LEAD / 2:
+    unshifted = _share_near(tree, probes, CELL * radius)
+    if unshifted > 1 - LEAD:
         return 0j
     shifts, shares = _shares(tree, probes, radius)
     if shares.max() < WHOLE:
         return 0j
     shift = _centred(tree, probes, complex(shifts.flat[shares.argmax()]), radius)
-    bar = shares.max() - LEAD
+    bar, placed = shares.max() - LEAD, probes + shift
+    normal, others = _longest_line(placed, radius)
+    detail = len(_longest_line(others, radius)[1]) / PROBES * lengths.sum()
     if (
         abs(shift) < ON_TRACK * radius
+        or _share_near(tree, placed, CELL * radius) < unshifted + LEAD
         or shares[np.abs(shifts - shift) > SAME_SHIFT * radius].max() > bar
-        or _detail(probes, radius) * lengths.sum() < LEAST_DETAIL * radius
-        or _shares(tree, box_round(probes).sum() - probes + shift, radius)[1].max() > bar
+        or detail < LEAST_DETAIL * radius
+        or any(_shares(tree, image, radius)[1].max() > bar for image in _images(placed, normal))
     ):
         return 0j
     return shift
@@ -82,26 +90,32 @@ def _shares(tree: cKDTree, probes: np.ndarray, radius: float) -> tuple[np.ndarra
 def _centred(tree: cKDTree, probes: np.ndarray, shift: complex, radius: float) -> complex:
     """Moves the probes to the middle of the routes that they lie on."""
     places = as_complex(tree.data)
-    for _ in range(20):
+    for _ in range(CENTRING_STEPS):
         points = probes + shift
-        distances, index = tree.query(to_xy(points), 32, distance_upper_bound=2 * radius)
+        distances, index = tree.query(to_xy(points), NEIGHBOURS, distance_upper_bound=2 * radius)
         weights = np.exp(-((distances / radius) ** 2))
         pulls = (weights * (places[index % len(places)] - points[:, None])).sum(axis=1)
         shift += complex(np.mean(pulls / np.maximum(weights.sum(axis=1), 1e-9)))
     return shift
 
 
-def _detail(probes: np.ndarray, radius: float) -> float:
-    """The share of the probes that is off the two straight lines which hold most of them."""
-    left, normals = probes, np.exp(1j * np.radians(np.arange(0, 180, 0.5)))
-    for _ in range(2):
-        if not len(left):
-            break
-        across = dot(left - left.mean(), normals[:, None]) / radius
-        bins = (across - across.min()).astype(int)
-        counts = np.zeros((len(normals), bins.max() + 1))
-        np.add.at(counts, (np.arange(len(normals))[:, None], bins), 1)
-        counts = ndimage.uniform_filter1d(counts, 3, mode="constant")
-        normal, middle = np.unravel_index(counts.argmax(), counts.shape)
-        left = left[np.abs(bins[normal] - middle) > 1]
-    return len(left) / len(probes)
+def _longest_line(points: np.ndarray, radius: float) -> tuple[complex, np.ndarray]:
+    """The normal of the straight line that holds most of the points, and the points off it."""
+    if not len(points):
+        return 1, points
+    across = dot(points, NORMALS[:, None])
+    ordered, width = np.sort(across), LINE_WIDTH * radius
+    counts = np.array([row.searchsorted(row + width) for row in ordered]) - np.arange(len(points))
+    best, first = divmod(int(counts.argmax()), len(points))
+    beyond = across[best] - ordered[best, first]
+    on = (beyond >= 0) & (beyond < width)
+    # The band can lie askew on the line, so the line's own points give its direction.
+    squared = np.sum((points[on] - points[on].mean()) ** 2)
+    return cmath.rect(1, (cmath.phase(squared) + math.pi) / 2), points[~on]
+
+
+def _images(points: np.ndarray, normal: complex) -> list[np.ndarray]:
+    """The points turned half round, and mirrored from side to side, within their own box."""
+    middle = box_round(points / normal).mean()
+    turned = middle - points / normal
+    return [(middle + image) * normal for image in (turned, turned.conj())]
