@@ -37,10 +37,15 @@ def wandering(corners, error, seed, step=0.05):
     return true, true + wandering_error(true, ErrorModel(error), np.random.default_rng(seed))
 
 
+@cache
+def ranges_at(world, place, yaw):
+    return world.cast(place, ANGLES + yaw, 12)
+
+
 def scan_at(world, true, told=None, view=math.tau, yaw=0.0):
-    angles = ANGLES[np.abs(ANGLES) <= view / 2]
+    seen = np.abs(ANGLES) <= view / 2
     pose = *(true if told is None else told), yaw
-    return Scan(world.cast(true, angles + yaw, 12), angles, pose, range_max=12)
+    return Scan(ranges_at(world, tuple(true), yaw)[seen], ANGLES[seen], pose, range_max=12)
 
 
 def parked(world, place):
@@ -49,7 +54,7 @@ def parked(world, place):
 
 @cache
 def driven(world, corners=TOUR, error=0.0, seed=0, view=math.tau):
-    true, told = wandering(corners, error, seed, 0.4)
+    true, told = wandering(corners, error, seed, 0.6)
     yaws = np.angle(np.gradient(as_complex(true)))
     scans = [scan_at(world, a, b, view, yaw) for a, b, yaw in zip(true, told, yaws, strict=True)]
     return Sketch.of_scans(scans, SETTINGS)

@@ -6,7 +6,7 @@ import math
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..geometry import as_complex, box_round, dot, to_xy, tree_of, within_box
+from ..geometry import as_complex, box_round, dot, to_xy, tree_of, unit, within_box
 
 # In robot radii:
 CELL = 0.5  # between the shifts that are tried
@@ -19,6 +19,8 @@ LEAST_DETAIL = 20.0  # of track, besides its two longest straight lines
 PROBES = 256  # points that stand for the new tracks, which gives shares to about 3%
 WHOLE = 0.8  # share of the new tracks that must repeat the known
 LEAD = 0.15  # share by which the best shift must beat every other
+GAIN = 0.2  # share that the shift must bring onto known track, to be more than chance
+SQUARE = 0.6  # share of the tracks that run along two axes, as they do in aisles and stripes
 CENTRING_STEPS = 20  # enough to settle within a centimetre
 NEIGHBOURS = 32  # places that pull on a probe; about as many as a wide route has within reach
 GOLDEN = (math.sqrt(5) - 1) / 2
@@ -39,21 +41,21 @@ def steady_offset(
     probes = _probes(starts, ends, lengths)
     tree = tree_of(known[within_box(known, probes, 2 * FURTHEST * radius)])
     unshifted = _share_near(tree, probes, CELL * radius)
-    if unshifted > 1 - LEAD:
+    if unshifted > 1 - GAIN:
         return 0j
     shifts, shares = _shares(tree, probes, radius)
     if shares.max() < WHOLE:
         return 0j
     shift = _centred(tree, probes, complex(shifts.flat[shares.argmax()]), radius)
     bar, placed = shares.max() - LEAD, probes + shift
-    normal, others = _longest_line(placed, radius)
-    detail = len(_longest_line(others, radius)[1]) / PROBES * lengths.sum()
+    detail = len(_off_longest_line(_off_longest_line(probes, radius), radius)) / PROBES
+    images = _images(placed, ends - starts)
     if (
         abs(shift) < ON_TRACK * radius
-        or _share_near(tree, placed, CELL * radius) < unshifted + LEAD
+        or _share_near(tree, placed, CELL * radius) < unshifted + GAIN
         or shares[np.abs(shifts - shift) > SAME_SHIFT * radius].max() > bar
-        or detail < LEAST_DETAIL * radius
-        or any(_shares(tree, image, radius)[1].max() > bar for image in _images(placed, normal))
+        or detail * lengths.sum() < LEAST_DETAIL * radius
+        or any(_shares(tree, image, radius)[1].max() > bar for image in images)
     ):
         return 0j
     return shift
@@ -99,23 +101,24 @@ def _centred(tree: cKDTree, probes: np.ndarray, shift: complex, radius: float) -
     return shift
 
 
-def _longest_line(points: np.ndarray, radius: float) -> tuple[complex, np.ndarray]:
-    """The normal of the straight line that holds most of the points, and the points off it."""
+def _off_longest_line(points: np.ndarray, radius: float) -> np.ndarray:
+    """The points that are not on the straight line which holds most of them."""
     if not len(points):
-        return 1, points
+        return points
     across = dot(points, NORMALS[:, None])
     ordered, width = np.sort(across), LINE_WIDTH * radius
     counts = np.array([row.searchsorted(row + width) for row in ordered]) - np.arange(len(points))
     best, first = divmod(int(counts.argmax()), len(points))
     beyond = across[best] - ordered[best, first]
-    on = (beyond >= 0) & (beyond < width)
-    # The band can lie askew on the line, so the line's own points give its direction.
-    squared = np.sum((points[on] - points[on].mean()) ** 2)
-    return cmath.rect(1, (cmath.phase(squared) + math.pi) / 2), points[~on]
+    return points[(beyond < 0) | (beyond >= width)]
 
 
-def _images(points: np.ndarray, normal: complex) -> list[np.ndarray]:
-    """The points turned half round, and mirrored from side to side, within their own box."""
-    middle = box_round(points / normal).mean()
-    turned = middle - points / normal
-    return [(middle + image) * normal for image in (turned, turned.conj())]
+def _images(points: np.ndarray, steps: np.ndarray) -> list[np.ndarray]:
+    """The points turned half round; and mirrored both ways, if the steps go at right angles."""
+    # The fourth power of a direction is the same for each quarter turn of it.
+    squareness = np.average(unit(steps) ** 4, weights=np.abs(steps))
+    axis = cmath.rect(1, cmath.phase(squareness) / 4)
+    middle = box_round(points / axis).mean()
+    arms = points / axis - middle
+    mirrored = [arms.conj(), -arms.conj()] if abs(squareness) >= SQUARE else []
+    return [(middle + image) * axis for image in (-arms, *mirrored)]
