@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from .errors import MemoryFullWarning
 from .memory import fold
-from .memory.ageing import under_cap
+from .memory.ageing import HEADROOM, under_cap
 from .memory.fitting import Survey
 from .memory.fold import Placed
 from .memory.ledger import Ledger
@@ -34,6 +34,7 @@ class Keeper:
         self.chapter = FINAL  # that the next lesson belongs to
         self.edits = 0  # counts the changes that were no lessons
         self._survey: Survey | None = None  # the last that was read off the store
+        self._retry_at = 0.0  # bytes, if folding could not bring the recordings under the cap
         self._drafted = FINAL  # the chapter of what is in the draft
 
     def lesson(self, stamp: float = math.nan) -> Store:
@@ -76,6 +77,7 @@ class Keeper:
         ledger = self.collect()
         before, memory = ledger.shown(), ledger.memory
         yield ledger
+        ledger.settle_ended_runs()
         after = ledger.shown()
         added: Changes = []
         if hurry or after[: len(before)] == before:  # The fold would take them last in any case.
@@ -124,7 +126,7 @@ class Keeper:
         ) and last.nbytes > cap / 2:  # Only one that has ended can be folded.
             self.end_recording()
             ledger.begin(self.settings, f"{last.name}+")
-        if ledger.doubt:
+        if ledger.doubt or ledger.memory.nbytes <= max(cap, self._retry_at):
             return
         spared = {each.id for each in ledger.memory.recordings.values() if _is_in_use(each, ledger)}
         before = ledger.memory
@@ -132,7 +134,9 @@ class Keeper:
         now = ledger.memory.recordings  # One that has been folded is in the memory's frame.
         ledger.run &= {id for id, each in before.recordings.items() if now.get(id) is each}
         self.edits += ledger.memory is not before
-        if ledger.memory is not before and ledger.memory.nbytes > cap:
+        self._retry_at = 0.0
+        if ledger.memory.nbytes > cap:
+            self._retry_at = (1 + HEADROOM) * ledger.memory.nbytes
             warnings.warn(
                 f"the recordings need {ledger.memory.nbytes / 1e6:.1f} MB even when folded; raise "
                 f"max_history ({self.settings.max_history:g}), or drop some",

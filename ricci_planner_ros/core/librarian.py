@@ -81,7 +81,7 @@ class Librarian(Learner):
         with self.keeper.editing() as ledger:
             ids = [id for each in recordings for id in (each.id, *each.holds)]
             ledger.take(ledger.memory.union(Memory(dropped=dict.fromkeys(ids, ledger.tick()))))
-            if not ledger.run & ledger.memory.recordings.keys():
+            if ledger.doubt and not ledger.run & ledger.memory.recordings.keys():
                 ledger.end_run()
 
     @contextmanager
@@ -90,6 +90,7 @@ class Librarian(Learner):
         self._end_recording()
         ledger, before = self.keeper.ledger, self.keeper.ledger.memory
         state = ledger.view, ledger.doubt, ledger.run, ledger.has_recorder
+        must_confirm = ledger.must_confirm
         ledger.run, ledger.has_recorder = set(), False
         id, declined = ledger.begin(self.settings, name, id).id, self.model.samples.declined
         try:
@@ -107,6 +108,7 @@ class Librarian(Learner):
             with self.keeper.editing():
                 self.keeper.end_recording()
                 ledger.view, ledger.doubt, ledger.run, ledger.has_recorder = state
+                ledger.must_confirm = must_confirm
         self.keeper.keep_under_cap()
 
     def merge(self, other: "Librarian") -> None:
@@ -114,19 +116,22 @@ class Librarian(Learner):
         any repeat, gives the same memory."""
         self.take_in(other.memory(layers=False))
 
-    def take_in(self, other: Snapshot, hurry: bool = False) -> None:
-        """`merge`, for what a file holds."""
+    def take_in(self, other: Snapshot, hurry: bool = False, stated: Rigid | None = None) -> None:
+        """`merge`, for what a file holds. `stated` leads from its frame to ours, if known."""
         for name in ("frame", "site"):
             ours, theirs = getattr(self, name), getattr(other, name)
             if ours and theirs and ours != theirs:
                 raise InputError(f"cannot merge a memory of {name} {theirs!r} into one of {ours!r}")
-        stated, corners = Rigid(), [r.motion.of_points(r.box) for r in other.memory.in_order]
-        if self.datum and other.datum not in (None, self.datum):
+        corners = [r.motion.of_points(r.box) for r in other.memory.in_order]
+        if not stated and self.datum and other.datum not in (None, self.datum):
             middle = np.concatenate([*corners, [] if any(map(len, corners)) else [0j]]).mean()
             stated = motion_between(other.datum or self.datum, self.datum, complex(middle))
         with self.keeper.editing(hurry) as ledger:
             ours = ledger.memory.less_held_back(other.memory)
-            news = brought_into(ours, other.memory, stated, self.keeper.survey_of)
+            must_meet = ledger.must_confirm and not self.datum
+            news = brought_into(
+                ours, other.memory, stated or Rigid(), self.keeper.survey_of, must_meet
+            )
             if _adds_to(ours, news):
                 ledger.take(ours.union(news))
         self.keeper.keep_under_cap()
@@ -145,7 +150,10 @@ class Librarian(Learner):
         )
         ledger = keeper.collect()
         forget = Forget(shape, ledger.view.inverse, ledger.tick())
-        ledger.take(ledger.memory.union(Memory(forgets={secrets.token_hex(16): forget})))
+        if ledger.doubt:  # Nobody knows where the region lies in the rest.
+            ledger.change_run(lambda each: ledger.revised(forget.applied_to(each)))
+        else:
+            ledger.take(ledger.memory.union(Memory(forgets={secrets.token_hex(16): forget})))
         store.forget(shape)
         keeper.edits += 1
         # Only building afresh gives tiles back.

@@ -34,6 +34,11 @@ class TrustSettings(Checked):
         "corrects itself.",
         "s", 0.0, 3600.0,
     )  # fmt: skip
+    frame_is_fixed: bool = setting(
+        False,
+        "The frame is the same on every run, as with GPS. A saved memory is then used until the "
+        "scans contradict it, and not only once they confirm it.",
+    )
     min_z: float | None = setting(
         None, "Lower poses are on another storey, and teach nothing.", "m", -1e4, 1e4
     )

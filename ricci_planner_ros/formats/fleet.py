@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..core.errors import InputError
+from ..core.geometry import Rigid
 from ..core.memory import file as memory_file
 from ..core.memory.memory import Memory
 from ..core.memory.snapshot import Snapshot
@@ -13,7 +14,7 @@ from ..core.planner import Planner
 
 SUFFIX = ".ricci"
 DUTY = 0.1  # of the time that one file, which keeps changing, may take up
-RETRY = 20.0  # s after which a recording that was held back is tried again
+RETRY = 5.0  # s after which a recording that was held back is tried again
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Fleet:
         self._planner, self.folder = planner, Path(folder)
         self.problems: dict[str, str] = {}  # why each file is skipped, by its name
         self._files: dict[str, _File] = {}
+        self._frames: dict[str, Rigid] = {}  # from each robot's memory into ours
         self._written: dict[str, object] = {}  # what each of our files holds
 
     def sync(self) -> None:
@@ -53,8 +55,9 @@ class Fleet:
         """Oldest first, so that each is fitted to all that came before it."""
         for name, theirs in sorted(news.items(), key=lambda entry: entry[1].memory.latest):
             began, file = time.monotonic(), self._files[name]
+            frames = (self._frames[robot] for robot in file.robots if robot in self._frames)
             try:
-                self._planner.take_in(theirs, hurry=True)
+                self._planner.take_in(theirs, hurry=True, stated=next(frames, None))
             except InputError as error:
                 self.problems[name] = f"{name}: {error}"
                 continue
@@ -64,6 +67,10 @@ class Fleet:
                 if id in ours and ours[id].held_back and not stated.held_back:
                     self.problems[name] = f"{name}: held back, because {ours[id].held_back}"
                     file.stamp, file.due = None, max(file.due, began + RETRY)
+                elif id in ours and not stated.held_back and stated.robot != self._planner.robot:
+                    same = ours[id].motion == stated.motion
+                    frame = Rigid() if same else stated.motion.inverse.then(ours[id].motion)
+                    self._frames[stated.robot] = frame
 
     def _read(self) -> dict[str, Snapshot]:
         # A name that begins with a dot is a draft, of ours or of a syncing program's.

@@ -23,7 +23,7 @@ def as_table(recordings: Sequence[Recording]) -> list[str]:
     for each in recordings:
         began = time.strftime("%Y-%m-%d %H:%M", time.gmtime(each.time))
         fit = "-" if math.isnan(each.fit) else f"{each.fit:.0%}"
-        folded = f"{len(each.holds) + 1} folded into one" if each.holds else ""
+        folded = f"{len(each.holds)} folded into one" if each.holds else ""
         remark = "; ".join(filter(None, [placement(each), folded]))
         rows.append([each.name, each.id[:8], each.robot, began, f"{each.metres:,.0f}", fit, remark])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -249,6 +249,13 @@ def test_a_pause_protects_what_was_learned_before_it():
     assert run.knows(SOUTH[0], SOUTH[-1])
 
 
+def test_a_pause_between_a_jump_and_its_trajectory_keeps_the_loop():
+    run = Run().drive(SOUTH, DRIFT).drive(SOUTH[-1:])
+    run.recorder.add_pose(run.time + 0.1, *SOUTH[-1], learn=False)
+    run.recorder.add_trajectory(run.times, run.true)
+    assert run.knows(SOUTH[0], SOUTH[-1]) and not run.in_wall()
+
+
 @pytest.mark.parametrize("radius", [0.2, 0.9])
 def test_a_corner_at_one_hertz_is_no_jump(radius):
     recorder, heading = (

@@ -246,6 +246,11 @@ def test_past_the_cap_the_oldest_fold_into_one_and_lose_no_ground(tmp_path):
     again = merged(early, restarted(planner, tmp_path), early)
     assert sum(each.metres for each in again.recordings) == pytest.approx(metres)
     assert again.plan((-3, 0), (5, 4)).certified
+    early.forget(Disc((-2, 0), 0.5))
+    early.drop_recording("day 0")
+    again = merged(planner, early)
+    assert sum(each.metres for each in again.recordings) == pytest.approx(metres, abs=1.5)
+    assert np.hypot(*(again.samples - (-2, 0)).T).min() > 0.45
 
 
 @pytest.mark.parametrize("version", [1, 2, 3, 4])

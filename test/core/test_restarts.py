@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from scenery import R, clearance_or_refused, drive, restarted
 
-from ricci_planner_ros import Disc, Planner, PlanningError, Recorder
+from ricci_planner_ros import Disc, Planner, PlanningError, Recorder, Scan
 from ricci_planner_ros.core.geometry import Rigid, from_xy, pair, to_xy
+from ricci_planner_ros.core.trust import TrustSettings
 from ricci_planner_ros.sim import worlds
 
 HOME = worlds.floor(
@@ -54,6 +55,15 @@ def test_what_a_turned_run_saw_gone_stays_gone_after_a_restart(tmp_path):
     assert HOME.clearance(restarted(planner, tmp_path).walls).max() < 0.06
 
 
+@pytest.mark.parametrize("clock", [0.0, 100.0])
+def test_a_localiser_that_starts_again_under_a_running_recorder_begins_a_new_run(clock):
+    recorder = Recorder(planner := Planner(R), TrustSettings(correction_window=2.0))
+    time, frame = drive(recorder, HOME, TOUR[::-1]), turned(40, -1, 2)
+    drive(recorder, HOME, TOUR[:5], min(time, clock), frame)
+    assert true_clearance(planner, frame, 10 + 1.2j, FAR) >= 0.9 * R
+    assert HOME.clearance(to_xy(frame.inverse.of_points(from_xy(planner.samples)))).min() > 0
+
+
 def test_in_its_own_frame_one_scan_is_enough_and_nothing_is_rebuilt(saved):
     planner = Planner.load(saved)
     model = planner.model
@@ -89,6 +99,31 @@ def test_a_run_that_never_met_the_memory_is_held_back_until_one_joins_the_two(tm
         drive(Recorder(planner), HOME, corners)
         assert bool(planner.recordings[1].held_back) == (len(corners) == 2)
     assert R <= clearance_or_refused(restarted(planner, tmp_path), HOME, TOUR[0], TOUR[-1]) < np.inf
+
+
+@pytest.mark.parametrize("is_fixed", [False, True])
+def test_a_scan_that_strikes_nothing_confirms_nothing(saved, is_fixed):
+    recorder = Recorder(planner := Planner.load(saved), TrustSettings(frame_is_fixed=is_fixed))
+    recorder.add_pose(0, 2, 2, 0)
+    recorder.add_scan(Scan(np.full(90, np.inf), np.linspace(-1, 1, 90), (2, 2, 0)))
+    assert (clearance_or_refused(planner, HOME, TOUR[0], TOUR[-1]) < np.inf) == is_fixed
+
+
+def test_a_memory_that_is_merged_after_the_first_pose_must_fit_too(saved):
+    frame, recorder = turned(25, 1, -1), Recorder(planner := Planner(R))
+    recorder.add_pose(0, *frame.of_pose((*TOUR[0], 0)))
+    planner.merge(Planner.load(saved))
+    drive(recorder, HOME, TOUR[:4], frame=frame)
+    planner.drop_recording(planner.recordings[-1].name)
+    assert true_clearance(planner, frame, 8 + 5.1j, FAR) >= 0.9 * R
+
+
+def test_a_forget_spares_a_memory_that_is_set_aside(saved, tmp_path):
+    planner = Planner.load(saved)
+    count = planner.sample_count
+    drive(Recorder(planner), ELSEWHERE, [(2, 2), (5, 2)])
+    assert planner.forget(Disc((2, 2), 1)) > 100
+    assert restarted(planner, tmp_path).sample_count == pytest.approx(count, rel=0.01)
 
 
 def test_a_merge_is_aligned_or_held_back(saved):
@@ -140,11 +175,12 @@ def test_a_footprints_ground_and_an_old_files_sums_turn_with_the_memory(tmp_path
     body = {"footprint": [[0.4, 0.2], [0.4, -0.2], [-0.2, -0.2], [-0.2, 0.2]]}
     planner, frame = Planner(**body, one_way=True, max_history=0.001), turned(33, 1, 2)
     with pytest.warns(UserWarning, match="max_history"):
-        for day in range(5):
+        for day in range(40):
             planner.begin_recording(f"day {day}")
             planner.add_track([(x / 20, 0) for x in range(100)], yaw=np.zeros(100))
         planner.begin_recording("last")
-    assert all("lines" not in each.tables for each in planner.recordings)
+    planner.drop(planner.recordings[1:])
+    assert "lines" not in planner.recordings[0].tables
     with planner.keeper.editing() as ledger:
         ledger.view = frame
     ends = frame.of_pose((0.5, 0, 0)), frame.of_pose((4.5, 0, 0))

@@ -1,6 +1,5 @@
 """Recordings on a running node, and in a fleet of them."""
 
-import os
 import signal
 
 import pytest
@@ -43,7 +42,7 @@ def test_three_nodes_share_a_folder_and_outlive_a_kill(graph, tmp_path):
     a.give(floor(4, 1))
     b.give(floor(1, 4))
     graph.until(lambda: answers(c, (3.5, 0.5), (0.5, 3.5)), "both lessons")
-    os.kill(a.process.pid, signal.SIGKILL)
+    a.process.stop(signal.SIGKILL)
     (folder / "half.ricci").write_bytes(b"PK")
     graph.until(lambda: "half.ricci is damaged" in c.process.output, "a report")
     late = Client(graph, namespace="/d", fleet_folder=str(folder))

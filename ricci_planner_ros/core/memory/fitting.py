@@ -20,6 +20,7 @@ from .tables import Tables, places_in, table
 from .wall_rows import PASSED, STRUCK, own_strikes
 from .walls import WALL_SHARE
 
+UNCONFIRMED = "it has too little in common with the rest of the memory to tell where it lies"
 MISFITS = {
     Outcome.NOWHERE: "it contradicts the rest of the memory, and fits nowhere else",
     Outcome.AMBIGUOUS: "it contradicts the rest of the memory, and would fit in two other places",
@@ -99,9 +100,14 @@ def unlinked(part: Part) -> Tables:
     return {name: rows for name, rows in tables.items() if len(rows)}
 
 
-def brought_into(ours: Memory, theirs: Memory, stated: Rigid, survey_of: Surveyor) -> Memory:
-    """What another memory adds to ours, in our frame. `stated` leads there from its own, unless a
-    recording that both have says otherwise."""
+def brought_into(
+    ours: Memory, theirs: Memory, stated: Rigid, survey_of: Surveyor, must_meet: bool
+) -> Memory:
+    """What another memory adds to ours, in our frame.
+
+    `stated` leads there from its own, unless a recording that both have says otherwise. With
+    `must_meet`, walls that meet none of ours are held back.
+    """
     news = ours.news_in(theirs)
     untried = {each.id for each in news if not _is_placed(ours.recordings.get(each.id))}
     for each in theirs.in_order[::-1]:
@@ -114,8 +120,9 @@ def brought_into(ours: Memory, theirs: Memory, stated: Rigid, survey_of: Surveyo
     found, misfit = Fit(Outcome.APART, stated, math.nan), ""
     if new and known:
         survey = survey_of(known)
-        found = survey.fit_of(survey_of(new), stated)
-        misfit = survey.misfit(found)
+        found = survey.fit_of(arriving := survey_of(new), stated)
+        is_apart = must_meet and found.outcome is Outcome.APART and len(arriving.sketch.walls)
+        misfit = UNCONFIRMED if is_apart else survey.misfit(found)
 
     def placed(each: Recording) -> Recording:
         if each.id not in untried:

@@ -29,6 +29,7 @@ class Ledger:
         self.doubt = ""  # why all but the run is set aside, if it is
         self.run: set[str] = set()
         self.has_recorder = False
+        self.must_confirm = False  # whether the robot has a sensor, and a frame that may be new
         self._open, self._latest = "", 0.0
 
     def tick(self, stamp: float = math.nan) -> float:
@@ -75,6 +76,12 @@ class Ledger:
         """The memory is taken as it is, until a `Recorder` next fits it."""
         self.view, self.doubt, self.has_recorder = Rigid(), "", False
         self.end()
+
+    def settle_ended_runs(self) -> None:
+        """No jump can reach their chapters any more."""
+        others = {id: each for id, each in self.memory.recordings.items() if id not in self.run}
+        if any(part.chapter for each in others.values() for part in each.parts):
+            self.memory = self.memory.replacing(Memory(others).settled().recordings.values())
 
     def rename(self, id: str, new: str) -> None:
         """Give a recording of the run another id."""

@@ -1,30 +1,26 @@
 """Trust what was learned before a run only once the robot's own senses agree with it."""
 
 import math
-from collections import deque
 from dataclasses import replace
 
 from ..alignment.fit import Fit, Outcome, fit
 from ..alignment.sketch import Sketch
 from ..geometry import Rigid
-from ..memory.fitting import MISFITS, Survey, unlinked
+from ..memory.fitting import MISFITS, UNCONFIRMED, Survey, unlinked
 from ..memory.fold import Placed
-from ..memory.known_map import KEPT, Map
+from ..memory.known_map import Map
 from ..memory.recording import Recording
 from ..planner import Planner
 from ..scan import Scan
+from .sightings import SPACING, Sightings, sketch_of
 
-# In robot radii of progress, which is driving, or turning or waiting that counts as such:
-SPACING = 2.5  # between the scans that are kept
+# In robot radii of progress, to which each scan that is kept, and each map, adds SPACING:
 LONGEST_WAIT = 50.0  # between two tries
 SETTLED_AFTER = 500.0  # after which a fit that holds is tried no more
 
-TURN, PAUSE = 0.5, 5.0  # rad and s that count as one SPACING
 GROWTH = 1.3  # of the progress from one try to the next, so that tries stay few
-MOST_SCANS = 100
 SIGMAS = 2.0  # of the localiser's stated error, by which a fit may be off and still agree
 MOST_REJOINED = 5  # of the latest recordings that are held back, which a run is compared with
-UNCONFIRMED = "its run never saw enough of the rest of the memory to tell where it lies"
 DOUBTS = {
     Outcome.APART: "the robot has not yet seen enough of it to tell where it lies",
     Outcome.NOWHERE: "what the robot sees contradicts it, and fits nowhere else in it",
@@ -42,9 +38,9 @@ class Aligner:
         self._run: set[str] | None = None  # the ledger's, for as long as it is ours
         self._known: Survey | None = None  # None if there is nothing to fit
         self._held: dict[Recording, Survey] = {}
-        self._scans: deque[Scan] = deque(maxlen=MOST_SCANS)
-        self._last: dict[str, Scan] = {}  # that was kept, by sensor
+        self._scans = Sightings(planner.settings)
         self._map: Map | None = None
+        self._has_scans = self._map_speaks = self._is_fixed = self._is_final = False
         self._progress = self._due = 0.0  # robot radii, like the progress at the next try
         self._has_fitted = False
         self._has_tried = False
@@ -68,65 +64,41 @@ class Aligner:
             ledger.has_recorder, self._run = True, ledger.run
         self._known = self._keeper.survey_of(known) if (known := ledger.known()) else None
         self._has_fitted, self._has_tried, self._map = False, self._known is None, None
+        self._map_speaks = self._is_final = False
         self.start_over()
         if ledger.open and ledger.open.maps:
             self.see_map(ledger.open.maps[-1])
 
     def start_over(self) -> None:
         """The poses of the scans so far cannot be relied on."""
-        self._scans.clear()
-        self._last, self._progress, self._due = {}, 0.0, 0.0
+        self._scans, self._progress, self._due = Sightings(self._planner.settings), 0.0, 0.0
 
-    def see_scan(self, scan: Scan, stddev: float) -> None:
-        last = self._last.get(scan.sensor)
-        if last and abs(scan.origin - last.origin) < SPACING * self._radius:
-            turn = math.remainder(scan.pose[2] - last.pose[2], math.tau)
-            if abs(turn) < TURN and abs(scan.time - last.time) < PAUSE:
-                return
-        self._last[scan.sensor] = scan
-        if self._is_needed:
-            self._scans.append(scan.packed())
-            self._progress += SPACING
-        if self._is_due:
-            sketch = self._sketch_of(self._map) or Sketch.of_scans(
-                self._scans, self._planner.settings
-            )
-            self._try(sketch, 0.0 if self._map else SIGMAS * stddev)
+    def see_scan(self, scan: Scan, stddev: float, is_fixed: bool) -> None:
+        """`is_fixed` says that the frame is known to be the same on every run."""
+        self._has_scans, self._is_fixed = True, is_fixed or self._planner.datum is not None
+        self._keeper.ledger.must_confirm = not self._is_fixed
+        if not self._is_needed():
+            return
+        self._progress += SPACING * self._scans.add(scan)
+        if self._progress >= self._due and not self._map_speaks:
+            self._try(self._scans.sketch(), SIGMAS * stddev)
 
     def see_map(self, new: Map) -> None:
         """Call before it is learned."""
-        is_first, self._map = self._map is None, new
-        if not (self._is_needed and (is_first or not self._has_fitted or self._is_due)):
+        is_first, self._map, self._progress = self._map is None, new, self._progress + SPACING
+        if not (self._is_needed() and self._known and (is_first or self._progress >= self._due)):
             return
-        assert self._known is not None
         maps = (old for each, at in self._known.placed if at == Rigid() for old in each.maps)
         if any(map(new.same_as, maps)):
             self._obey(self._at(Rigid()))
-            self._known = None  # The localiser works on the memory's own map.
-        elif sketch := self._sketch_of(new):
+            self._is_final = True  # The localiser works on the memory's own map.
+        elif sketch := sketch_of(new, self._radius):
+            self._map_speaks = True
             self._try(sketch, 0.0)
-
-    def is_swap(self, new: Map, is_growing: bool) -> bool:
-        """Whether a map is not the next version of the last one.
-
-        A loop closure may bend a map that `is_growing` out of all shape, but keeps its floor.
-        """
-        if self._map is None or self._map.occupied.share_in(new.occupied) >= KEPT:
-            return False
-        if is_growing:
-            areas = (each.cells.sum() * each.resolution**2 for each in (new.free, self._map.free))
-            return next(areas) < KEPT * next(areas) or self._map.free.share_in(new.free) < KEPT**2
-        old, sketch = self._sketch_of(self._map), self._sketch_of(new)
-        if not (old and sketch):
-            return False
-        found = fit(old, sketch, self._radius, search=False).outcome
-        return found is not Outcome.AGREES and (
-            found is not Outcome.APART or self._map.free.share_in(new.free) < KEPT
-        )
 
     def see_track(self, metres: float) -> None:
         """The robot has driven this much further."""
-        if self._last or self._map or not self._is_needed:
+        if self._has_scans or self._map or not self._is_needed():
             return
         self._progress += metres / self._radius
         if self._known and self._progress >= max(self._due, LONGEST_WAIT):
@@ -138,19 +110,14 @@ class Aligner:
             if offset := self._known.offset_of(Survey(run, self._radius), guess):
                 self._obey(Fit(Outcome.MOVED, guess.then(Rigid(1, offset)), math.nan))
 
-    @property
     def _is_needed(self) -> bool:
         ledger = self._keeper.ledger
+        if ledger.run is not self._run or self._is_final:
+            return False
+        if self._known is None and (known := ledger.known()):  # A merge may bring the first.
+            self._known, self._has_fitted, self._due = self._keeper.survey_of(known), False, 0.0
         is_settled = self._has_fitted and self._progress > SETTLED_AFTER
-        return self._known is not None and ledger.run is self._run and not is_settled
-
-    @property
-    def _is_due(self) -> bool:
-        return self._is_needed and self._progress >= self._due
-
-    def _sketch_of(self, grid: Map | None) -> Sketch | None:
-        sketch = grid and Sketch.of_map(grid.free, grid.occupied, self._radius)
-        return sketch if sketch and len(sketch.walls) else None
+        return self._known is not None and not is_settled
 
     def _at(self, motion: Rigid) -> Fit:
         is_there = motion == self._keeper.ledger.view.inverse
@@ -167,6 +134,10 @@ class Aligner:
             self._known = self._keeper.survey_of(known)
         self._rejoin(sketch, slack)
         found = fit(self._known.sketch, sketch, self._radius, ledger.view.inverse, slack)
+        if len(self._known.sketch.walls) and not len(sketch.walls):  # Floor lies on any floor.
+            found = Fit(Outcome.APART, found.motion, math.nan)
+        if found.outcome is Outcome.APART and self._is_fixed and not ledger.doubt:
+            found = found._replace(outcome=Outcome.AGREES)
         if found.outcome is Outcome.MOVED and ledger.view != Rigid():
             # The first fit may only have followed the localiser's error of the moment.
             home = fit(self._known.sketch, sketch, self._radius, Rigid(), slack, search=False)
@@ -178,7 +149,11 @@ class Aligner:
     def _rejoin(self, sketch: Sketch, slack: float) -> None:
         """An earlier run that was held back joins this one if the two share a frame."""
         ledger = self._keeper.ledger
-        held = [r for r in ledger.memory.in_order if r.held_back and r.id not in ledger.run]
+        held = [
+            r
+            for r in ledger.memory.in_order
+            if r.held_back and r.robot == ledger.robot and r.id not in ledger.run
+        ]
         for each in held[-MOST_REJOINED:]:
             survey = self._held.setdefault(each, Survey([Placed(each, Rigid())], self._radius))
             found = fit(survey.sketch, sketch, self._radius, slack=slack, search=False)

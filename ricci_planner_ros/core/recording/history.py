@@ -38,6 +38,7 @@ class Chapter:
     number: int = field(default_factory=lambda: next(_numbers))
     keyframes: list[Keyframe] = field(default_factory=list)
     doubted: bool = False
+    is_protected: bool = False  # by a pause
     corrected_at: float = -math.inf  # s, when a trajectory last moved it
 
     @property
@@ -73,13 +74,15 @@ class History:
             self._learn_afresh()  # A higher laser may have proved floor under what it looked over.
         return report
 
-    def settle(self) -> None:
+    def protect(self) -> None:
         """Put all that has been learned beyond the reach of a jump."""
-        self._settle(len(self._chapters))
+        self._is_open = False
+        for chapter in self._chapters:
+            chapter.is_protected = True
 
     def restart_clock(self) -> None:
         """A recording's stamps only rise, so that a trajectory can tell which rows it means."""
-        self.settle()
+        self._settle(len(self._chapters))
         self._keeper.end_recording()
         self._first_stamp = math.inf, math.inf
 
@@ -100,7 +103,7 @@ class History:
             each
             for each in self._chapters
             if each.ended >= since
-            and not (each.doubted or now - each.corrected_at < SAME_CORRECTION)
+            and not (each.doubted or each.is_protected or now - each.corrected_at < SAME_CORRECTION)
             and not all(keyframe.on_map for keyframe in each.keyframes)
         ]
         restored = [each for each in self._doubted if came_back and each in self._chapters]

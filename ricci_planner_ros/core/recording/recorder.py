@@ -22,6 +22,7 @@ from .history import History
 from .jumps import JumpDetector, heading_jump
 from .keyframes import LASER_SILENCE, NO_POSES, STDDEV, TIME, Keyframe, KeyframeLearner, places_of
 from .live_map import LiveMap
+from .sightings import AfterJump, is_swap
 from .trajectory import LEVER, Trajectory
 
 LEAST_TURN = 0.02  # rad between two poses that are kept
@@ -52,7 +53,8 @@ class Recorder:
         self._learner = KeyframeLearner(planner, self._radius, height, cost)
         self._history = History(planner, trust or TrustSettings(), self._learner)
         self.aligner, self.live_map = Aligner(planner), LiveMap(planner, self._take_map)
-        self.jumps = 0
+        self.jumps, self._is_paused = 0, False
+        self._after_jump: AfterJump | None = None
         self.scan: Scan | None = None  # the last, where the localiser put it
         self._aligned = -math.inf, Rigid()  # when a scan last matched the map, and by what motion
         self._lost_since = math.inf  # s
@@ -129,9 +131,9 @@ class Recorder:
             self._history.restart_clock()
             self._drop_sightings()
             self._corrected_at = -math.inf
-        if not learn:  # What was learned before a pause is safe from whatever happens in it.
-            self.interrupt()
-            self._history.settle()
+            self._note_jump(time)
+        if learn == self._is_paused:
+            self._pause(time, not learn)
         if jump := self._detector.jump_to(complex(x, y), time):
             self.jumps += 1
             self._correct(jump, time, whole=abs(jump) > self._stddev)
@@ -156,7 +158,7 @@ class Recorder:
         if last and (turn := heading_jump(last, scan, self._radius)):
             self.jumps += 1
             self._correct(complex(math.inf), scan.time, turn * LEVER * self._radius > self._stddev)
-        self.aligner.see_scan(scan, min(self._stddev, self.trust.max_pose_stddev))
+        self._fit_memory(scan)
         if learn and self._is_over_limit():
             self._learner.held_back[f"scans {OVER_LIMIT}"] += 1
             learn = False
@@ -202,16 +204,13 @@ class Recorder:
         self.flush()
         if self._history.move(trajectory, self._latest[TIME] if self._latest else -math.inf):
             self.aligner.start_over()
+            self._after_jump = None  # It explains the jump.
 
     def _take_map(self, new: Map, last: Map | None) -> None:
         self.aligner.begin()
-        if self.aligner.is_swap(new, self.live_map.is_growing):
-            self.live_map.is_growing = False  # It has a frame of its own, and begins a new run.
-            self.interrupt()
-            self._history.restart_clock()
-            self._drop_sightings()
-            self.aligner.begin(again=True)
-            last = None
+        if last and is_swap(last, new, self.live_map.is_growing, self._radius):
+            self.live_map.is_growing, last = False, None
+            self._begin_run()
         self.aligner.see_map(new)
         revision = self.planner.model.store.map.revision
         self.planner.add_walls(new, replacing=last)
@@ -284,7 +283,35 @@ class Recorder:
         self._drop_sightings()
         self._corrected_at = time
         self._history.doubt(jump, time, whole)
+        self._note_jump(time)
+
+    def _fit_memory(self, scan: Scan) -> None:
+        if self._after_jump and self._after_jump.is_open:
+            if not self._after_jump.has_new_origin(scan):
+                return
+            self._correct(complex(math.inf), scan.time, whole=False)
+            self._begin_run()
+        self._after_jump, stddev = None, min(self._stddev, self.trust.max_pose_stddev)
+        self.aligner.see_scan(scan, stddev, self.trust.frame_is_fixed)
+
+    def _pause(self, time: float, is_paused: bool) -> None:
+        self._is_paused = is_paused
+        if is_paused:  # What was learned before is safe from whatever happens now.
+            self.interrupt()
+            self._history.protect()
+        else:  # The localiser may have been started again meanwhile.
+            self._note_jump(time)
+
+    def _note_jump(self, time: float) -> None:
         self.aligner.start_over()
+        self._after_jump = AfterJump(self.planner, time)
+
+    def _begin_run(self) -> None:
+        """The robot's frame has changed, so all that was learned before has to be fitted to it."""
+        self.interrupt()
+        self._history.restart_clock()
+        self._drop_sightings()
+        self.aligner.begin(again=True)
 
     def _drop_sightings(self) -> None:
         self.planner.clear_hits()

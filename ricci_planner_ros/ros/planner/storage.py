@@ -110,7 +110,8 @@ class Storage:
     def check(self) -> None:
         """Refuse to plan on a saved memory until the robot's senses have been compared with it."""
         context, ledger = self._context, self._planner.keeper.ledger
-        waits = self._has_sensor and not context.recorder.aligner.has_tried and ledger.known()
+        is_trusted = context.recorder.aligner.has_tried or context.recorder.trust.frame_is_fixed
+        waits = self._has_sensor and not is_trusted and ledger.known()
         context.suspend("untried", UNTRIED if waits else "")
         context.warn("aside", ledger.doubt and f"The saved memory is set aside: {ledger.doubt}.")
         if ledger.view != self._view:
