@@ -46,7 +46,7 @@ class Keeper:
             self.survey_of(known)  # It is cheap only while the store holds nothing else.
         store, self._drafted = self.model.store, self.chapter
         store.draft.stamp, store.draft.learned = stamp, self.ledger.prepare(self.settings, stamp)
-        store.walls.date(stamp, store.draft.learned)
+        store.walls.own.times = stamp, store.draft.learned
         return store
 
     def collect(self) -> Ledger:

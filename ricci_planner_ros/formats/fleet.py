@@ -22,6 +22,8 @@ class _File:
     stamp: tuple[int, int, int] | None = None  # as last read or written
     due: float = 0.0  # s, monotonic; it is not read before
     robots: set[str] = field(default_factory=set)
+    holds: object = None
+    is_namesakes: bool = False  # whether another robot of our name writes it
 
 
 class Fleet:
@@ -32,22 +34,21 @@ class Fleet:
         self.problems: dict[str, str] = {}  # why each file is skipped, by its name
         self._files: dict[str, _File] = {}
         self._frames: dict[str, Rigid] = {}  # from each robot's memory into ours
-        self._written: dict[str, object] = {}  # what each of our files holds
+        self._has_begun = False
 
     def sync(self) -> None:
         self.take_in(self.exchange(self._planner.memory(layers=False)))
 
     def exchange(self, ours: Snapshot) -> dict[str, Snapshot]:
         """Read the files that have changed, and write our news. Returns the first, by name."""
+        news: dict[str, Snapshot] = {}
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            news = self._read()
+            self._read(news)
             self._write(ours, news)
         except OSError as error:
             self.problems = self.problems | {"": f"cannot use {self.folder}: {error.strerror}"}
-            for name in self._files.keys() - self._written.keys():
-                self._files[name].stamp = None
-            return {}
+            return news
         self.problems = {n: why for n, why in self.problems.items() if n in self._files}
         return news
 
@@ -67,58 +68,71 @@ class Fleet:
                 if id in ours and ours[id].held_back and not stated.held_back:
                     self.problems[name] = f"{name}: held back, because {ours[id].held_back}"
                     file.stamp, file.due = None, max(file.due, began + RETRY)
-                elif id in ours and not stated.held_back and stated.robot != self._planner.robot:
+                elif (
+                    id in ours
+                    and not stated.held_back
+                    and (stated.robot != self._planner.robot or file.is_namesakes)
+                ):
                     same = ours[id].motion == stated.motion
                     frame = Rigid() if same else stated.motion.inverse.then(ours[id].motion)
                     self._frames[stated.robot] = frame
 
-    def _read(self) -> dict[str, Snapshot]:
+    def _read(self, news: dict[str, Snapshot]) -> None:
         # A name that begins with a dot is a draft, of ours or of a syncing program's.
         paths = [p for p in self.folder.iterdir() if not p.name.startswith(".") and p.is_file()]
         self._files = {path.name: self._files.get(path.name, _File()) for path in paths}
-        news = {}
         for path in paths:
             file = self._files[path.name]
             if time.monotonic() < file.due or (stamp := _stamp_of(path)) == file.stamp:
                 continue
             file.stamp = stamp
             self.problems.pop(path.name, None)
-            self._written.pop(path.name, None)
             try:
-                news[path.name] = replace(memory_file.read(path), layers=None)
+                theirs = news[path.name] = replace(memory_file.read(path), layers=None)
             except InputError as error:
-                self.problems[path.name] = str(error)
-            else:
-                file.robots = {each.robot for each in news[path.name].memory.in_order}
-        return news
+                self.problems[path.name], file.holds = str(error), None
+                continue
+            file.robots = {each.robot for each in theirs.memory.in_order}
+            file.holds = _contents_of(theirs.memory)
+            file.is_namesakes |= self._has_begun and self._planner.robot in file.robots
+            if file.is_namesakes:
+                self.problems[path.name] = (
+                    f"another robot is also named {self._planner.robot!r}; set robot_name"
+                )
+        self._has_begun = True
 
     def _write(self, ours: Snapshot, news: dict[str, Snapshot]) -> None:
         memory, robot = ours.memory, self._planner.robot
-        own = [each for each in memory.in_order if each.robot in (robot, "") and not each.is_empty]
-        files = {each.id + SUFFIX: {each.id: each} for each in own}
-        records = len(memory.forgets), len(memory.dropped), max(memory.dropped.values(), default=0)
-        if not own and any(records):
-            files = {hashlib.sha256(robot.encode()).hexdigest()[:32] + SUFFIX: {}}
-        for number, (name, recordings) in enumerate(files.items(), 1):
+        own = [
+            each
+            for each in memory.in_order
+            if each.robot in (robot, "")
+            and not each.is_empty
+            and not self._files.get(each.id + SUFFIX, _File()).is_namesakes
+        ]
+        files = {each.id + SUFFIX: Memory({each.id: each}) for each in own}
+        if own or memory.forgets or memory.dropped:
             # The newest file carries every forget and drop, and ties them to its frame.
-            is_last = number == len(files)
-            state = [(r.version, r.motion, r.held_back, r.nbytes) for r in recordings.values()]
-            wanted = state, is_last and records
+            name = (own[-1].id if own else hashlib.sha256(robot.encode()).hexdigest()[:32]) + SUFFIX
+            files[name] = replace(memory, recordings={each.id: each for each in own[-1:]})
+        for name, shared in files.items():
             # One that has just been read may be newer than ours, if this robot was killed.
-            if name not in news and (self._written.get(name) != wanted or name not in self._files):
-                shared = (
-                    Memory(recordings, memory.forgets, memory.dropped)
-                    if is_last
-                    else Memory(recordings)
-                )
+            if name not in news and self._files.get(name, _File()).holds != _contents_of(shared):
                 memory_file.write(replace(ours, memory=shared), self.folder / name)
-                self._files[name] = _File(_stamp_of(self.folder / name), robots={robot})
-                self._written[name] = wanted
-        for name, file in list(self._files.items()):
+                self._files[name] = _File(
+                    _stamp_of(self.folder / name), robots={robot}, holds=_contents_of(shared)
+                )
+        for name, file in self._files.items():
             id = name.removesuffix(SUFFIX)
-            is_gone = id in memory.dropped or memory.holder_of(id)
-            if file.robots == {robot} and name not in files and name not in news and is_gone:
+            is_gone = id not in memory.recordings and (id in memory.dropped or memory.holder_of(id))
+            if is_gone and file.robots == {robot} and name not in news:
                 (self.folder / name).unlink(missing_ok=True)
+
+
+def _contents_of(memory: Memory) -> object:
+    """What tells whether a file has to be written again."""
+    versions = [(each.version, each.held_back) for each in memory.in_order]
+    return versions, set(memory.forgets), memory.dropped
 
 
 def _stamp_of(path: Path) -> tuple[int, int, int] | None:

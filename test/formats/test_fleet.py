@@ -64,6 +64,19 @@ def test_a_forget_and_a_drop_reach_every_robot_and_stay(robots):
                 planner.plan((0, 0), goal)
 
 
+def test_two_robots_of_one_name_are_reported_and_leave_each_others_files(robots):
+    a, b = map(robots.join, "aa")
+    robots.sync()
+    teach(a, (0, 0), (6, 0))
+    robots.sync()
+    (file,) = robots[0].folder.iterdir()
+    written = file.stat().st_mtime_ns
+    teach(b, (6, 0), (6, 3))
+    robots.sync()
+    assert "also named 'a'" in robots[1].problems[file.name] and file.stat().st_mtime_ns == written
+    assert a.plan((0, 0), (6, 3)).certified
+
+
 def test_a_robot_that_was_killed_gets_its_own_recordings_back(robots):
     teach(robots.join("a"), (0, 0), (6, 0))
     robots.sync()

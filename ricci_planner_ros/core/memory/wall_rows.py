@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import firsts
-from ..grid.tiles import Tiles, slot_of
+from ..grid.layer import Layer
+from ..grid.tiles import Tiles, cells_where, slot_of
 
 WALL_COLUMNS = 8
 STRUCK, PASSED, STREAK, GLASS, BEARING, LOW, HIGH, RESET = range(WALL_COLUMNS)
@@ -29,6 +30,23 @@ class OwnCounts:
         slots = slot_of(index)
         self.touched.data[slots] = True
         self.stamp.data[slots], self.learned.data[slots] = self.times
+
+    def take(self, persistent: Layer) -> tuple[np.ndarray, ...]:
+        """The cells that have news; their struck, passed and reset; and their stamps and times.
+
+        What struck a cell waits until it is `persistent`.
+        """
+        slots = self.touched.take_flagged()
+        counted = persistent.data[slots] & (self.struck.data[slots] + self.passed.data[slots] > 0)
+        index = cells_where(slots, counted | (self.reset.data[slots] == ALL))
+        lasts, slots = persistent.flat[index], slot_of(index)
+        news = (
+            self.struck.flat[index] * lasts,
+            self.passed.flat[index] * lasts,
+            self.reset.flat[index],
+        )
+        self.struck.flat[index[lasts]] = self.passed.flat[index[lasts]] = self.reset.flat[index] = 0
+        return index, *news, self.stamp.data[slots], self.learned.data[slots]
 
 
 def in_order(rows: np.ndarray, pitch: float) -> np.ndarray:

@@ -68,11 +68,11 @@ class Walls:
         self._opacity = tiles.cell_layer(np.uint8)  # the struck share, in OPACITY_STEPs
         self._low = tiles.cell_layer(np.float16, np.inf)  # m, the height of the lowest strike
         self._high = tiles.cell_layer(np.float16, -np.inf)
-        self._own = OwnCounts(tiles)
+        self.own = OwnCounts(tiles)
         self._layers = (
             self._struck, self._passed, self._mean, self._shown, self._streak, self._first,
             self._persistent, self._is_wall, self._glass, self._opacity, self._low, self._high,
-            self._own.struck, self._own.passed,
+            self.own.struck, self.own.passed,
         )  # fmt: skip
         self.revision = 0
         self._epoch: float | None = None
@@ -129,7 +129,7 @@ class Walls:
         gap = polygon.beam_gap(points)
         passes = weight * np.minimum(self.tiles.pitch / gap, 1)
         self._passed.flat[index] += passes
-        self._own.add(index, 0, passes)
+        self.own.add(index, 0, passes)
         unexplained = view.to_hit[view.passed] > gone_beyond
         # Seen edge-on, as from its doorway, a wall gives no hits to explain a pass: only a shadow.
         if len(walls := np.flatnonzero(unexplained & view.is_wall[view.passed])):
@@ -139,10 +139,10 @@ class Walls:
         gone = self._streak.flat[index] <= 0
         was_wall = gone & self._is_wall.flat[index]
         metres_observed = float(self._struck.flat[index[was_wall]].max(initial=0))
-        self._own.reset.flat[index[gone & self._persistent.flat[index]]] = ALL
+        self.own.reset.flat[index[gone & self._persistent.flat[index]]] = ALL
         for layer in (
             self._struck, self._passed, self._streak, self._persistent, self._glass, self._low,
-            self._high, self._own.struck, self._own.passed,
+            self._high, self.own.struck, self.own.passed,
         ):  # fmt: skip
             layer.flat[index[gone]] = layer.fill
         self._thinned.data[slot_of(index[gone])] = True
@@ -174,10 +174,10 @@ class Walls:
         history = self._struck.flat[like] + self._passed.flat[like]
         passed = np.where(fresh, history, self._passed.flat[index])
         self._passed.flat[index] = passed * ~is_new[first]
-        self._own.add(index, weight, history * fresh)
+        self.own.add(index, weight, history * fresh)
         anew = index[is_new[first] & (passed > 0)]
-        self._own.passed.flat[anew] = 0
-        self._own.reset.flat[anew] = np.maximum(self._own.reset.flat[anew], PASSES)
+        self.own.passed.flat[anew] = 0
+        self.own.reset.flat[anew] = np.maximum(self.own.reset.flat[anew], PASSES)
         offset = hits - self.tiles.point_of(index)[cell]
         mean = (np.bincount(cell, offset.real) + 1j * np.bincount(cell, offset.imag)) / np.bincount(
             cell
@@ -202,11 +202,7 @@ class Walls:
         )
         rows[:, BEARING] = bearings
         self.add(points, rows)
-        self._own.add(self.tiles.index_of(points), self._radius, 0)
-
-    def date(self, stamp: float, learned: float) -> None:
-        """Give the times of the scan that is counted next."""
-        self._own.times = stamp, learned
+        self.own.add(self.tiles.index_of(points), self._radius, 0)
 
     def add(self, points: np.ndarray, rows: np.ndarray) -> None:
         """Add rows of `export` to what is known."""
@@ -229,20 +225,9 @@ class Walls:
         return self._rows(index, self._struck.flat[index], self._passed.flat[index], 0)
 
     def take_own(self) -> tuple[np.ndarray, ...]:
-        """The places, rows, stamps and times of what scans have said since the last call.
-
-        What struck a cell waits until it has lasted.
-        """
-        own, slots = self._own, self._own.touched.take_flagged()
-        counted = self._persistent.data[slots] & (
-            own.struck.data[slots] + own.passed.data[slots] > 0
-        )
-        index = cells_where(slots, counted | (own.reset.data[slots] == ALL))
-        lasts = self._persistent.flat[index]
-        counts = (layer.flat[index] * lasts for layer in (own.struck, own.passed))
-        places, rows = self._rows(index, *counts, own.reset.flat[index])
-        own.struck.flat[index[lasts]] = own.passed.flat[index[lasts]] = own.reset.flat[index] = 0
-        return places, rows, own.stamp.data[slot_of(index)], own.learned.data[slot_of(index)]
+        """The places, rows, stamps and times of what scans have said since the last call."""
+        index, *counts, stamps, learned = self.own.take(self._persistent)
+        return *self._rows(index, *counts), stamps, learned
 
     def _rows(self, index: np.ndarray, *counts: Any) -> tuple[np.ndarray, np.ndarray]:
         rows, glass = np.zeros((len(index), WALL_COLUMNS), np.float32), self._glass.flat[index]
@@ -287,7 +272,7 @@ class Walls:
         """Passers-by would otherwise leave the whole floor covered in tiles."""
         slots = np.flatnonzero(self._thinned.data)
         needed = self._changed.data[slots] | self._shaded.data[slots]
-        needed |= (self._own.reset.data[slots] == ALL).any(axis=1)
+        needed |= (self.own.reset.data[slots] == ALL).any(axis=1)
         self._thinned.data[slots := slots[~needed]] = False
         if len(empty := slots[~self._struck.data[slots].any(axis=1)]):
             self.tiles.release(empty)

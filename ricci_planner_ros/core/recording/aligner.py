@@ -12,7 +12,8 @@ from ..memory.known_map import Map
 from ..memory.recording import Recording
 from ..planner import Planner
 from ..scan import Scan
-from .sightings import SPACING, Sightings, sketch_of
+from ..trust import TrustSettings
+from .sightings import SPACING, AfterJump, Sightings, sketch_of
 
 # In robot radii of progress, to which each scan that is kept, and each map, adds SPACING:
 LONGEST_WAIT = 50.0  # between two tries
@@ -39,6 +40,7 @@ class Aligner:
         self._known: Survey | None = None  # None if there is nothing to fit
         self._held: dict[Recording, Survey] = {}
         self._scans = Sightings(planner.settings)
+        self._after_jump: AfterJump | None = None
         self._map: Map | None = None
         self._has_scans = self._map_speaks = self._is_fixed = self._is_final = False
         self._progress = self._due = 0.0  # robot radii, like the progress at the next try
@@ -72,16 +74,28 @@ class Aligner:
     def start_over(self) -> None:
         """The poses of the scans so far cannot be relied on."""
         self._scans, self._progress, self._due = Sightings(self._planner.settings), 0.0, 0.0
+        self._after_jump = None
 
-    def see_scan(self, scan: Scan, stddev: float, is_fixed: bool) -> None:
-        """`is_fixed` says that the frame is known to be the same on every run."""
-        self._has_scans, self._is_fixed = True, is_fixed or self._planner.datum is not None
+    def note_jump(self, time: float) -> None:
+        self.start_over()
+        self._after_jump = AfterJump(self._planner, time)
+
+    def has_new_origin(self, scan: Scan) -> bool:
+        """Whether the scans since a jump show that a new run must begin."""
+        jump = self._after_jump
+        return bool(jump and jump.is_open and jump.has_new_origin(scan))
+
+    def see_scan(self, scan: Scan, stddev: float, trust: TrustSettings) -> None:
+        if self._after_jump and self._after_jump.is_open:
+            return
+        self._after_jump, self._has_scans = None, True
+        self._is_fixed = trust.frame_is_fixed or self._planner.datum is not None
         self._keeper.ledger.must_confirm = not self._is_fixed
         if not self._is_needed():
             return
         self._progress += SPACING * self._scans.add(scan)
         if self._progress >= self._due and not self._map_speaks:
-            self._try(self._scans.sketch(), SIGMAS * stddev)
+            self._try(self._scans.sketch(), SIGMAS * min(stddev, trust.max_pose_stddev))
 
     def see_map(self, new: Map) -> None:
         """Call before it is learned."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..geometry import MAX_COORDINATE, NO_POINTS, Rigid, arc_lengths
+from ..geometry import MAX_COORDINATE, Rigid, arc_lengths
 from ..memory.known_map import Map
 from ..memory.steps import STANDSTILL, UNSUPPORTED
 from ..planner import Planner
@@ -22,12 +22,12 @@ from .history import History
 from .jumps import JumpDetector, heading_jump
 from .keyframes import LASER_SILENCE, NO_POSES, STDDEV, TIME, Keyframe, KeyframeLearner, places_of
 from .live_map import LiveMap
-from .sightings import AfterJump, is_swap
+from .own_path import OwnPath
+from .sightings import is_swap
 from .trajectory import LEVER, Trajectory
 
 LEAST_TURN = 0.02  # rad between two poses that are kept
 LOST_AFTER = 2.0  # s of scans that go through the map's walls
-ON_OWN_PATH = 2.5  # robot radii
 LONGEST_KEYFRAME = 5.0  # s
 CLOCK_RESET = 1.0  # s; a longer step back in time is a new run
 RESET_SHIFT = 0.5  # robot radii by which a given pose must differ to be a correction
@@ -54,11 +54,10 @@ class Recorder:
         self._history = History(planner, trust or TrustSettings(), self._learner)
         self.aligner, self.live_map = Aligner(planner), LiveMap(planner, self._take_map)
         self.jumps, self._is_paused = 0, False
-        self._after_jump: AfterJump | None = None
         self.scan: Scan | None = None  # the last, where the localiser put it
         self._aligned = -math.inf, Rigid()  # when a scan last matched the map, and by what motion
         self._lost_since = math.inf  # s
-        self._own_path = NO_POINTS
+        self._own_path = OwnPath(self._radius)
         self._detector = JumpDetector(self._radius)
         self._waiting: list[tuple[float, ...]] = []  # poses that are in no keyframe yet
         self._latest: tuple[float, ...] | None = None
@@ -105,7 +104,7 @@ class Recorder:
 
     def follow(self, path: np.ndarray) -> None:
         """The robot is about to drive this planner's own path, which teaches no preference."""
-        self._own_path = path
+        self._own_path.points = path
 
     def add_pose(
         self,
@@ -131,7 +130,7 @@ class Recorder:
             self._history.restart_clock()
             self._drop_sightings()
             self._corrected_at = -math.inf
-            self._note_jump(time)
+            self.aligner.note_jump(time)
         if learn == self._is_paused:
             self._pause(time, not learn)
         if jump := self._detector.jump_to(complex(x, y), time):
@@ -158,7 +157,10 @@ class Recorder:
         if last and (turn := heading_jump(last, scan, self._radius)):
             self.jumps += 1
             self._correct(complex(math.inf), scan.time, turn * LEVER * self._radius > self._stddev)
-        self._fit_memory(scan)
+        if self.aligner.has_new_origin(scan):
+            self._correct(complex(math.inf), scan.time, whole=False)
+            self._begin_run()
+        self.aligner.see_scan(scan, self._stddev, self.trust)
         if learn and self._is_over_limit():
             self._learner.held_back[f"scans {OVER_LIMIT}"] += 1
             learn = False
@@ -204,7 +206,6 @@ class Recorder:
         self.flush()
         if self._history.move(trajectory, self._latest[TIME] if self._latest else -math.inf):
             self.aligner.start_over()
-            self._after_jump = None  # It explains the jump.
 
     def _take_map(self, new: Map, last: Map | None) -> None:
         self.aligner.begin()
@@ -235,13 +236,6 @@ class Recorder:
         lost = report.verdict is Verdict.CONTRADICTS_MAP
         self._lost_since = min(self._lost_since, scan.time) if lost else math.inf
 
-    def _is_on_own_path(self, poses: np.ndarray) -> bool:
-        if len(poses) and len(self._own_path):
-            away = np.abs(self._own_path - self._aligned[1].of_points(places_of(poses)[-1]))
-            if away.min() > ON_OWN_PATH * self._radius or away[-1] < self._radius:
-                self._own_path = NO_POINTS
-        return bool(len(self._own_path))
-
     def _differ(
         self, one: tuple[float, ...], other: tuple[float, ...], radii: float, turn: float
     ) -> bool:
@@ -269,9 +263,8 @@ class Recorder:
                 self._interval.keyframes.append(keyframe)
 
     def _write(self, poses: np.ndarray, scan: Scan | None, stddev: float) -> Keyframe:
-        keyframe = Keyframe(
-            poses, scan, stddev, self._joined, not self._is_on_own_path(poses), self._stretch
-        )
+        taught = not self._own_path.is_followed(self._aligned[1].of_points(places_of(poses[-1:])))
+        keyframe = Keyframe(poses, scan, stddev, self._joined, taught, self._stretch)
         self._joined |= bool(len(poses))
         if (report := self._history.add(keyframe)) and scan:
             self._note(report, scan)
@@ -283,16 +276,7 @@ class Recorder:
         self._drop_sightings()
         self._corrected_at = time
         self._history.doubt(jump, time, whole)
-        self._note_jump(time)
-
-    def _fit_memory(self, scan: Scan) -> None:
-        if self._after_jump and self._after_jump.is_open:
-            if not self._after_jump.has_new_origin(scan):
-                return
-            self._correct(complex(math.inf), scan.time, whole=False)
-            self._begin_run()
-        self._after_jump, stddev = None, min(self._stddev, self.trust.max_pose_stddev)
-        self.aligner.see_scan(scan, stddev, self.trust.frame_is_fixed)
+        self.aligner.note_jump(time)
 
     def _pause(self, time: float, is_paused: bool) -> None:
         self._is_paused = is_paused
@@ -300,11 +284,7 @@ class Recorder:
             self.interrupt()
             self._history.protect()
         else:  # The localiser may have been started again meanwhile.
-            self._note_jump(time)
-
-    def _note_jump(self, time: float) -> None:
-        self.aligner.start_over()
-        self._after_jump = AfterJump(self.planner, time)
+            self.aligner.note_jump(time)
 
     def _begin_run(self) -> None:
         """The robot's frame has changed, so all that was learned before has to be fitted to it."""
