@@ -17,7 +17,7 @@ IN_PLACE = 0.5  # from the guess, within which a fit agrees with it
 LEAST_PINNED = 3.0  # of matched wall across every direction; a corridor's noise gives less
 TO_AGREE = 20.0  # of matched wall; less may be any corner of any room
 TO_NUDGE = 35.0  # of score, to move a little
-TO_MOVE = 50.0  # of score, to move far; twice the best that a different home was seen to reach
+TO_MOVE = 50.0  # of lead in score, to move far; other homes were seen to reach half of it
 CLUTTER = 10.0  # of wall on floor, which a shut door and a person explain
 DOOR = 6.0  # along a wall, within which conflicts count as one place
 SURROUNDINGS = 50.0  # round a match, in which to look for repeats in the building
@@ -108,16 +108,17 @@ def _best_places(known: Sketch, new: Sketch, radius: float, settled: Overlay) ->
     return [best] + [
         laid
         for laid in [*found, settled]
-        if _rivals(laid, best)
+        if _rivals(laid, best, radius)
         and distance(laid.motion, best.motion, new.walls) > SAME_PLACE * radius
     ]
 
 
-def _rivals(laid: Overlay, best: Overlay) -> bool:
-    """New things can cost the true place its lead, but they leave it the most matched wall."""
-    return laid.score >= RIVAL_SCORE * best.score or (
-        laid.matched >= best.matched and laid.share >= FITTING_SHARE * best.share
-    )
+def _rivals(laid: Overlay, best: Overlay, radius: float) -> bool:
+    # What fits two places is the kind of wall that any look-alike has, so only the lead counts.
+    too_close = min(RIVAL_SCORE * best.score, max(best.score - TO_MOVE * radius, 0))
+    # New things can cost the true place its lead, but they leave it the most matched wall.
+    matches_more = laid.matched >= best.matched and laid.share >= FITTING_SHARE * best.share
+    return laid.score > too_close or matches_more
 
 
 def _twins(known: Sketch, new: Sketch, radius: float, best: Overlay) -> list[Overlay]:
