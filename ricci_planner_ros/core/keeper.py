@@ -12,6 +12,7 @@ from .memory.ageing import HEADROOM, under_cap
 from .memory.fitting import Survey
 from .memory.fold import Placed
 from .memory.ledger import Ledger
+from .memory.memory import Memory
 from .memory.recording import FINAL, Part, Recording
 from .memory.store import Store
 from .memory.tables import Tables, since
@@ -34,6 +35,7 @@ class Keeper:
         self.chapter = FINAL  # that the next lesson belongs to
         self.edits = 0  # counts the changes that were no lessons
         self._survey: Survey | None = None  # the last that was read off the store
+        self._in_step_with: Memory | None = None  # what the layers show, while an edit is made
         self._retry_at = 0.0  # bytes, if folding could not bring the recordings under the cap
         self._drafted = FINAL  # the chapter of what is in the draft
 
@@ -61,7 +63,8 @@ class Keeper:
             return self._survey
         survey, ledger = Survey(placed, self.settings.robot_radius), self.collect()
         shown = (each for each, _ in ledger.shown() if not each.is_empty)
-        if placed == [Placed(each, each.motion) for each in shown]:
+        is_in_step = self._in_step_with in (None, ledger.memory)
+        if is_in_step and placed == [Placed(each, each.motion) for each in shown]:
             survey.read_off(self.model.store, ledger.view.inverse)
             self._survey = survey
         return survey
@@ -76,7 +79,11 @@ class Keeper:
         That costs nothing for the ground's history, but leaves ties to the order of arrival."""
         ledger = self.collect()
         before, memory = ledger.shown(), ledger.memory
-        yield ledger
+        self._in_step_with = memory
+        try:
+            yield ledger
+        finally:
+            self._in_step_with = None
         ledger.settle_ended_runs()
         after = ledger.shown()
         added: Changes = []

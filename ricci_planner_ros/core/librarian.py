@@ -19,7 +19,7 @@ from .geometry import Rigid
 from .learner import Learner
 from .memory import file as memory_file
 from .memory.comparison import Comparison, compare
-from .memory.fitting import Survey, brought_into, unlinked
+from .memory.fitting import UNCONFIRMED, Survey, brought_into, unlinked
 from .memory.fold import Placed
 from .memory.memory import Forget, Memory
 from .memory.recording import Recording
@@ -83,6 +83,10 @@ class Librarian(Learner):
             ledger.take(ledger.memory.union(Memory(dropped=dict.fromkeys(ids, ledger.tick()))))
             if ledger.doubt and not ledger.run & ledger.memory.recordings.keys():
                 ledger.end_run()
+            for each in ledger.memory.in_order:  # What they contradicted may have gone.
+                if each.held_back and each.id not in ledger.run:
+                    offered = Memory({each.id: replace(each, held_back="")})
+                    self._bring_in(offered, Rigid(), must_meet=each.held_back == UNCONFIRMED)
 
     @contextmanager
     def recording_of(self, name: str, id: str) -> Iterator[None]:
@@ -127,13 +131,7 @@ class Librarian(Learner):
             middle = np.concatenate([*corners, [] if any(map(len, corners)) else [0j]]).mean()
             stated = motion_between(other.datum or self.datum, self.datum, complex(middle))
         with self.keeper.editing(hurry) as ledger:
-            ours = ledger.memory.less_held_back(other.memory)
-            must_meet = ledger.must_confirm and not self.datum
-            news = brought_into(
-                ours, other.memory, stated or Rigid(), self.keeper.survey_of, must_meet
-            )
-            if _adds_to(ours, news):
-                ledger.take(ours.union(news))
+            self._bring_in(other.memory, stated or Rigid(), ledger.must_confirm and not self.datum)
         self.keeper.keep_under_cap()
         self.frame, self.site = self.frame or other.frame, self.site or other.site
         self.datum = self.datum or other.datum
@@ -183,6 +181,13 @@ class Librarian(Learner):
         """Write the memory. A crash or a full disk leaves the earlier file whole."""
         self._fit_run(may_hold_back=False)
         memory_file.write(self.memory(), path)
+
+    def _bring_in(self, theirs: Memory, stated: Rigid, must_meet: bool) -> None:
+        ledger = self.keeper.ledger
+        ours = ledger.memory.less_held_back(theirs)
+        news = brought_into(ours, theirs, stated, self.keeper.survey_of, must_meet)
+        if _adds_to(ours, news):
+            ledger.take(ours.union(news))
 
     def _fit_new_tracks(self) -> None:
         """Look for a steady offset each time that the tracks taught directly have doubled."""

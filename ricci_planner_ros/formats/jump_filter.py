@@ -24,6 +24,7 @@ class JumpFilter:
         # Rows, their seconds of driving, and the number of the jump that doubts each, or 0.
         self._waiting: deque[tuple[Rows, np.ndarray, np.ndarray]] = deque()
         self._stamp, self._moved_to = math.nan, complex(math.inf)
+        self._belief_ended = 0  # the number of the last jump that ended a lasting belief
         self.count = self.taken_back = 0  # jumps, and rows
 
     def add(self, rows: Rows, stddevs: np.ndarray) -> list[Rows]:
@@ -35,7 +36,7 @@ class JumpFilter:
             if not math.isfinite(stamp + place.real):
                 continue
             # A clock that is coarser than the log says nothing of speed.
-            if stamp == self._stamp or stamp < self._stamp:
+            if stamp <= self._stamp:
                 self._detector = JumpDetector(self._radius)
             if jump := self._detector.jump_to(place, stamp):
                 jumps.append((row, jump))
@@ -55,14 +56,17 @@ class JumpFilter:
 
     def _doubt(self, row: int, jump: complex, whole: bool) -> None:
         self.count += 1
-        since, came_back = self._rule.judge(jump, self._waiting[-1][1][row], whole, self._trust)
+        since, is_new, came_back = self._rule.judge(
+            jump, self._waiting[-1][1][row], whole, self._trust
+        )
+        self._belief_ended = self.count if is_new else self._belief_ended
         for entry in self._waiting:
             _, driven, doubts = entry
             last = row if entry is self._waiting[-1] else len(driven)
             first = driven.searchsorted(since - came_back * self._trust.correction_window)
             driven, doubts = driven[first:last], doubts[first:last]
             doubts[(doubts == 0) & (driven >= since)] = self.count
-            doubts[came_back & (doubts == self.count - 1)] = 0
+            doubts[came_back & (doubts == self._belief_ended)] = 0
 
     def _release(self, count: int) -> list[Rows]:
         released = [self._waiting.popleft() for _ in range(count)]

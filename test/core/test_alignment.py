@@ -207,6 +207,11 @@ def test_a_repeated_shape_gives_its_offset(shift):
     assert abs(offset_of([ROUND, ROUND[::-1], ROUND[:4]], ROUND, shift) + shift) < 0.15
 
 
+@pytest.mark.parametrize("shape", [BEND, [(0, 0), (9, 0), (9, 6), (0, 6), (0, 0)]])
+def test_a_plain_shape_gives_an_offset_that_is_askew(shape):
+    assert abs(offset_of([shape, shape], shape, 1.5 + 0.8j) + 1.5 + 0.8j) < 0.15
+
+
 def test_segments_may_be_long():
     corners = as_complex(np.array(ROUND, float)) + 1.7
     known = as_complex(walk(ROUND, R / 2))

@@ -267,6 +267,11 @@ def test_a_corner_at_one_hertz_is_no_jump(radius):
     assert recorder.jumps == 0
 
 
+def test_a_robot_that_has_only_stood_notices_a_jump():
+    run = Run(laser=True).drive(SOUTH[:1].repeat(40, axis=0), (0, 0.6), stddev=np.float64(0.1))
+    assert not run.drive(SOUTH[:3]).in_wall() and run.recorder.jumps == 1
+
+
 def test_a_late_map_does_not_bring_back_what_was_forgotten():
     run, free = Run(laser=True).drive(SOUTH[:60]), WORLD.free
     run.planner.forget(Disc((2, 1.5), 0.5))

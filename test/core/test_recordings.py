@@ -300,6 +300,15 @@ def test_dropping_a_run_that_did_not_fit_brings_the_memory_back():
     assert planner.sample_count == count
 
 
+def test_dropping_a_wrong_recording_brings_in_what_it_had_held_back(tmp_path):
+    drive(Recorder(planner := Planner(R)), worlds.floor(3, 9, [(0, 4, 2, 5)]), WEST, wait=2)
+    drive(Recorder(planner), OPEN, WEST, wait=2)
+    planner = restarted(planner, tmp_path)
+    assert planner.recordings[1].held_back
+    planner.drop_recording(planner.recordings[0].name)
+    assert R <= clearance_or_refused(planner, OPEN, WEST[0], (3, 1)) < np.inf
+
+
 def test_ground_that_a_full_memory_declined_does_not_come_in_by_a_drop():
     planner = Planner(R, max_samples=50)
     with pytest.warns(UserWarning, match="full"):

@@ -92,6 +92,16 @@ def test_a_symmetric_hall_is_trusted_in_place_and_never_guessed(frame, tmp_path)
     assert planner.keeper.ledger.view == Rigid()
 
 
+def test_outer_walls_that_fit_half_a_turn_round_are_not_enough(tmp_path):
+    rooms = worlds.floor(10, 6, [(4.95, 0, 5.05, 4.5), (0, 0, 1, 0.6), (7, 5.4, 8, 6)])
+    tour, frame = [(1, 3), (4, 3), (4, 5.2), (6, 5.2), (6, 3), (9, 3)], turned(180, 10, 6)
+    drive(Recorder(planner := Planner(R)), rooms, tour)
+    planner = restarted(planner, tmp_path)
+    drive(Recorder(planner), rooms, tour[::-1], frame=frame)
+    assert rooms.clearance(to_xy(frame.inverse.of_points(from_xy(planner.samples)))).min() > 0
+    assert rooms.clearance(restarted(planner, tmp_path).walls).max() < 0.1
+
+
 def test_a_run_that_never_met_the_memory_is_held_back_until_one_joins_the_two(tmp_path):
     drive(Recorder(planner := Planner(R)), HOME, TOUR[:1], wait=3)
     for corners in TOUR[:-3:-1], TOUR[::-1]:
@@ -169,6 +179,15 @@ def test_a_growing_map_that_a_loop_closure_bends_is_no_swap():
     for version in cells, bent:
         recorder.live_map.set(version, cells.shape, free.resolution, (0, 0))
     assert len(planner.recordings) == 1 and planner.plan(*TOUR[:2]).certified
+
+
+def test_a_growing_map_that_loses_floor_is_a_new_run():
+    recorder, free = Recorder(planner := Planner(R)), HOME.free
+    cells, columns = np.where(free.cells, 0, 100), np.arange(free.cells.shape[1])
+    for known, x in (240, 0), (640, 0), (440, 0.6):
+        version = np.where(columns < known, cells, -1)
+        recorder.live_map.set(version, cells.shape, free.resolution, (x, 0))
+    assert planner.keeper.ledger.view.shift == pytest.approx(0.6, abs=0.03)
 
 
 def test_a_footprints_ground_and_an_old_files_sums_turn_with_the_memory(tmp_path):

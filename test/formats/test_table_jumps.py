@@ -40,3 +40,15 @@ def test_noise_and_a_coarse_clock_are_no_jumps(tmp_path):
     for xy, times in (noisy, TIMES), (LINE[::7], np.floor(TIMES[::7] / 3)):
         planner, _ = learned(tmp_path, xy, times)
         assert np.mean(distance_to(planner.samples, LINE) < 0.2) > 0.9
+
+
+@pytest.mark.parametrize("glitch", [[(2, 2), (1, -3)], [(2, 0), (1.3, 0), (0.6, 0)]])
+def test_a_glitch_of_several_rows_costs_only_itself(tmp_path, glitch):
+    xy = LINE.copy()
+    xy[400 : 400 + len(glitch)] += glitch
+    planner, _ = learned(tmp_path, xy)
+    assert planner.sample_count > 295 and np.abs(planner.samples[:, 1]).max() < 0.01
+
+
+def test_a_slow_fix_that_is_repeated_in_a_fast_log_is_no_jump(tmp_path):
+    assert learned(tmp_path, LINE[::10].repeat(10, axis=0)[: len(TIMES)])[0].sample_count > 295

@@ -61,22 +61,44 @@ def fit(
         return _fit_floors(near, own, guess, slack)
 
     settled = overlay(near, own, refined(near, own, guess, slack))
-    if _fits(settled, radius):
-        moved_by = distance(settled.motion, guess, own.walls)
-        if moved_by <= IN_PLACE * radius + slack + settled.smear:
-            return Fit(Outcome.AGREES, guess, settled.share)
-        if moved_by <= SAME_PLACE * radius + slack and settled.score >= TO_NUDGE * radius:
-            return Fit(Outcome.MOVED, settled.motion, settled.share)
+    nearby = _nearby(settled, guess, own, slack)
+    if nearby and settled.conflict <= CLUTTER * radius:
+        return nearby
 
     places = _best_places(known, new, radius, settled) if search else []
+    # Outer walls may fit half a turn round, and leave only the inner ones to tell.
+    if nearby and not (places and _beats(places[0], settled, new, radius)):
+        return nearby
     if len(places) == 1 and _is_decisive(places[0], radius):
         places += _twins(known, new, radius, places[0])
         if len(places) == 1:
             return Fit(Outcome.MOVED, places[0].motion, places[0].share)
     here = overlay(near, own, guess, slack)
+    if nearby:
+        return Fit(Outcome.AMBIGUOUS, guess, here.share)
     if here.share >= FITTING_SHARE or here.conflict <= CLUTTER * radius:
         return Fit(Outcome.APART, guess, math.nan)
     return Fit(Outcome.AMBIGUOUS if len(places) > 1 else Outcome.NOWHERE, guess, here.share)
+
+
+def _nearby(settled: Overlay, guess: Rigid, own: Surface, slack: float) -> Fit | None:
+    """The fit at the guess, or close to it."""
+    radius = own.radius
+    if not _fits(settled, radius):
+        return None
+    moved_by = distance(settled.motion, guess, own.walls)
+    if moved_by <= IN_PLACE * radius + slack + settled.smear:
+        return Fit(Outcome.AGREES, guess, settled.share)
+    if moved_by <= SAME_PLACE * radius + slack and settled.score >= TO_NUDGE * radius:
+        return Fit(Outcome.MOVED, settled.motion, settled.share)
+    return None
+
+
+def _beats(laid: Overlay, settled: Overlay, new: Sketch, radius: float) -> bool:
+    """Whether another place matches as much, and explains what is contradicted here."""
+    is_elsewhere = distance(laid.motion, settled.motion, new.walls) > SAME_PLACE * radius
+    explains = laid.conflict < settled.conflict - CLUTTER * radius
+    return is_elsewhere and explains and laid.matched >= FITTING_SHARE * settled.matched
 
 
 def _fits(laid: Overlay, radius: float) -> bool:

@@ -84,7 +84,7 @@ def refined(known: Surface, new: Surface, motion: Rigid, slack: float = 0.0) -> 
     stride = len(new.walls) // ICP_POINTS + 1
     walls, normals, lengths = new.walls[::stride], new.normals[::stride], new.lengths[::stride]
     reaches = [radii * known.radius for radii in ICP_REACHES]
-    for reach in [reaches[0] + slack] * (slack > 0) + reaches:
+    for reach in [reaches[0] + slack, *reaches] if slack else reaches:
         for _ in range(ICP_STEPS):
             points = motion.of_points(walls)
             found, partner = known.nearest_wall(points, reach)

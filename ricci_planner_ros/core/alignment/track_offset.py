@@ -21,6 +21,7 @@ WHOLE = 0.8  # share of the new tracks that must repeat the known
 LEAD = 0.15  # share by which the best shift must beat every other
 GAIN = 0.2  # share that the shift must bring onto known track, to be more than chance
 SQUARE = 0.6  # share of the tracks that run along two axes, as they do in aisles and stripes
+ACROSS = 0.25  # share of the tracks that run across the rest; the ends of stripes are less
 CENTRING_STEPS = 20  # enough to settle within a centimetre
 NEIGHBOURS = 32  # places that pull on a probe; about as many as a wide route has within reach
 GOLDEN = (math.sqrt(5) - 1) / 2
@@ -48,17 +49,36 @@ def steady_offset(
         return 0j
     shift = _centred(tree, probes, complex(shifts.flat[shares.argmax()]), radius)
     bar, placed = shares.max() - LEAD, probes + shift
-    detail = len(_off_longest_line(_off_longest_line(probes, radius), radius)) / PROBES
-    images = _images(placed, ends - starts)
     if (
         abs(shift) < ON_TRACK * radius
         or _share_near(tree, placed, CELL * radius) < unshifted + GAIN
         or shares[np.abs(shifts - shift) > SAME_SHIFT * radius].max() > bar
-        or detail * lengths.sum() < LEAST_DETAIL * radius
-        or any(_shares(tree, image, radius)[1].max() > bar for image in images)
     ):
         return 0j
-    return shift
+    if _is_askew(ends - starts, probes, shift, radius):
+        return shift
+    detail = len(_off_longest_line(_off_longest_line(probes, radius), radius)) / PROBES
+    images = _images(placed, ends - starts)
+    if detail * lengths.sum() < LEAST_DETAIL * radius:
+        return 0j
+    return 0j if any(_shares(tree, image, radius)[1].max() > bar for image in images) else shift
+
+
+def _is_askew(steps: np.ndarray, probes: np.ndarray, shift: complex, radius: float) -> bool:
+    """Whether tracks that go both ways are shifted both ways, by little of their size.
+
+    The next aisle or stripe is shifted along one axis alone.
+    """
+    axis = cmath.rect(1, cmath.phase(_squareness(steps)) / 4)
+    driven, size = np.abs(to_xy(steps / axis)).sum(axis=0), np.ptp(to_xy(probes / axis), axis=0)
+    parts = np.abs(to_xy(np.array([shift / axis])))[0]
+    is_both_ways = driven.min() >= max(ACROSS * driven.sum(), LEAST_DETAIL * radius)
+    return bool(is_both_ways and ((parts > ON_TRACK * radius) & (parts < size / 2)).all())
+
+
+def _squareness(steps: np.ndarray) -> complex:
+    """The fourth power of a direction is the same for each quarter turn of it."""
+    return complex(np.average(unit(steps) ** 4, weights=np.abs(steps)))
 
 
 def _probes(starts: np.ndarray, ends: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -115,8 +135,7 @@ def _off_longest_line(points: np.ndarray, radius: float) -> np.ndarray:
 
 def _images(points: np.ndarray, steps: np.ndarray) -> list[np.ndarray]:
     """The points turned half round; and mirrored both ways, if the steps go at right angles."""
-    # The fourth power of a direction is the same for each quarter turn of it.
-    squareness = np.average(unit(steps) ** 4, weights=np.abs(steps))
+    squareness = _squareness(steps)
     axis = cmath.rect(1, cmath.phase(squareness) / 4)
     middle = box_round(points / axis).mean()
     arms = points / axis - middle

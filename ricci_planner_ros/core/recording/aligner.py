@@ -58,12 +58,13 @@ class Aligner:
             return
         with self._keeper.editing() as ledger:
             if ledger.has_recorder:  # Its run ends, but for a recording that has only been named.
-                ledger.has_recorder, ledger.doubt = False, ""
+                ledger.has_recorder = False
                 if not ledger.is_between_lessons:
                     self._keeper.end_recording()
                 ledger.run = {ledger.open.id} if ledger.open else set()
                 ledger.change_run(lambda each: replace(each, fit=math.nan, held_back=""))
             ledger.has_recorder, self._run = True, ledger.run
+            ledger.doubt = ledger.doubt if ledger.known() else ""
         self._known = self._keeper.survey_of(known) if (known := ledger.known()) else None
         self._has_fitted, self._has_tried, self._map = False, self._known is None, None
         self._map_speaks = self._is_final = False
@@ -176,8 +177,9 @@ class Aligner:
                     ledger.run.add(each.id)
 
     def _obey(self, found: Fit) -> None:
-        self._has_tried = True
-        if found.outcome is Outcome.APART and (self._has_fitted or self._keeper.ledger.doubt):
+        was_tried, self._has_tried = self._has_tried, True
+        was_judged = self._has_fitted or (self._keeper.ledger.doubt and was_tried)
+        if found.outcome is Outcome.APART and was_judged:
             return
         self._has_fitted = found.outcome in (Outcome.AGREES, Outcome.MOVED)
         is_moved = found.outcome is Outcome.MOVED

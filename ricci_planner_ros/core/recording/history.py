@@ -98,7 +98,7 @@ class History:
     def doubt(self, jump: complex, now: float, whole: bool) -> None:
         """Doubt what the old belief taught: the `whole` window, or only the last of it."""
         self._is_open, self._awaits_map = False, True
-        since, came_back = self._rule.judge(jump, self._clock.now, whole, self.trust)
+        since, is_new, came_back = self._rule.judge(jump, self._clock.now, whole, self.trust)
         doubted = [
             each
             for each in self._chapters
@@ -106,8 +106,10 @@ class History:
             and not (each.doubted or each.is_protected or now - each.corrected_at < SAME_CORRECTION)
             and not all(keyframe.on_map for keyframe in each.keyframes)
         ]
-        restored = [each for each in self._doubted if came_back and each in self._chapters]
-        self._doubted = doubted
+        restored = [
+            each for each in self._doubted if came_back and each.doubted and each in self._chapters
+        ]
+        self._doubted = doubted if is_new else self._doubted
         with self._keeper.editing():
             self._set_doubted(doubted, True)
             self._set_doubted(restored, False)

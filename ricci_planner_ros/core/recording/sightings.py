@@ -9,12 +9,12 @@ from ..memory.known_map import KEPT, Map
 from ..planner import Planner
 from ..scan import Scan
 from ..settings import Settings
-from .jumps import JUMP, RECENT
+from .jumps import GLITCH, JUMP, RECENT
 
 SPACING = 2.5  # robot radii between the scans that are kept
 TURN, PAUSE = 0.5, 5.0  # rad and s that count as much
 MOST_SCANS = 100
-GLITCH = 2.0  # s after a jump, within which the pose may simply come back
+FLOOR_KEPT = 0.75  # share of a growing map's floor that is left when a closure joins two copies
 
 
 class Sightings:
@@ -46,7 +46,7 @@ class AfterJump:
         walls = store.walls.points()
         self.is_open = bool(len(walls)) and not store.map.maps  # A map tells for itself.
         self._in_use = Sketch(walls, store.samples.points() if self.is_open else walls)
-        self._scans, self._time, self._wait = Sightings(planner.settings), time, GLITCH
+        self._scans, self._time, self._wait = Sightings(planner.settings), time, 2 * GLITCH
 
     def has_new_origin(self, scan: Scan) -> bool:
         """Whether the scans since the jump, up to this one, contradict what was then in use."""
@@ -71,12 +71,14 @@ def is_swap(old: Map, new: Map, is_growing: bool, radius: float) -> bool:
 
     A loop closure may bend a map that `is_growing` out of all shape, but keeps its floor.
     """
+    before, after = (each.free.cells.sum() * each.free.resolution**2 for each in (old, new))
+    if is_growing and after < FLOOR_KEPT * before:
+        return True
     if old.occupied.share_in(new.occupied) >= KEPT:
         return False
     floor_kept = old.free.share_in(new.free)
     if is_growing:
-        before, after = (each.free.cells.sum() * each.free.resolution**2 for each in (old, new))
-        return after < KEPT * before or floor_kept < KEPT**2
+        return floor_kept < KEPT**2
     known, sketch = sketch_of(old, radius), sketch_of(new, radius)
     if not (known and sketch):
         return False
