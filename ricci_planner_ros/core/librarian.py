@@ -19,7 +19,7 @@ from .geometry import Rigid
 from .learner import Learner
 from .memory import file as memory_file
 from .memory.comparison import Comparison, compare
-from .memory.fitting import UNCONFIRMED, Survey, brought_into, unlinked
+from .memory.fitting import Survey, brought_into, unlinked
 from .memory.fold import Placed
 from .memory.memory import Forget, Memory
 from .memory.recording import Recording
@@ -86,7 +86,7 @@ class Librarian(Learner):
             for each in ledger.memory.in_order:  # What they contradicted may have gone.
                 if each.held_back and each.id not in ledger.run:
                     offered = Memory({each.id: replace(each, held_back="")})
-                    self._bring_in(offered, Rigid(), must_meet=each.held_back == UNCONFIRMED)
+                    self._bring_in(offered, Rigid(), must_meet=True)
 
     @contextmanager
     def recording_of(self, name: str, id: str) -> Iterator[None]:
@@ -95,7 +95,7 @@ class Librarian(Learner):
         ledger, before = self.keeper.ledger, self.keeper.ledger.memory
         state = ledger.view, ledger.doubt, ledger.run, ledger.has_recorder
         must_confirm = ledger.must_confirm
-        ledger.run, ledger.has_recorder = set(), False
+        ledger.run, ledger.has_recorder, ledger.file_name = set(), False, name
         id, declined = ledger.begin(self.settings, name, id).id, self.model.samples.declined
         try:
             yield
@@ -112,7 +112,7 @@ class Librarian(Learner):
             with self.keeper.editing():
                 self.keeper.end_recording()
                 ledger.view, ledger.doubt, ledger.run, ledger.has_recorder = state
-                ledger.must_confirm = must_confirm
+                ledger.must_confirm, ledger.file_name = must_confirm, ""
         self.keeper.keep_under_cap()
 
     def merge(self, other: "Librarian") -> None:
@@ -131,7 +131,8 @@ class Librarian(Learner):
             middle = np.concatenate([*corners, [] if any(map(len, corners)) else [0j]]).mean()
             stated = motion_between(other.datum or self.datum, self.datum, complex(middle))
         with self.keeper.editing(hurry) as ledger:
-            self._bring_in(other.memory, stated or Rigid(), ledger.must_confirm and not self.datum)
+            is_sensed = any(each.is_sensed for each in other.memory.in_order)
+            self._bring_in(other.memory, stated or Rigid(), ledger.must_confirm and is_sensed)
         self.keeper.keep_under_cap()
         self.frame, self.site = self.frame or other.frame, self.site or other.site
         self.datum = self.datum or other.datum
@@ -197,7 +198,7 @@ class Librarian(Learner):
         last, self._driven = self.keeper.collect().open, driven
         if last and last.metres > 2 * self._tried.get(last.id, 0.0):
             self._tried = {last.id: last.metres}
-            if not (last.maps or any("clear" in tables for tables in last.counted)):
+            if not last.is_sensed:
                 self._fit_run(may_hold_back=False)
 
     def _end_recording(self) -> None:

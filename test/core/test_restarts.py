@@ -92,6 +92,16 @@ def test_a_symmetric_hall_is_trusted_in_place_and_never_guessed(frame, tmp_path)
     assert planner.keeper.ledger.view == Rigid()
 
 
+def test_a_localisers_first_error_is_not_frozen_into_the_memory(tmp_path):
+    planner = Planner(R)
+    planner.add_map(HOME.free)
+    recorder = Recorder(planner := restarted(planner, tmp_path))
+    time = drive(recorder, HOME, TOUR[:3], frame=turned(0, 0.3, 1.9))
+    assert planner.keeper.ledger.view.shift == pytest.approx(0.3 + 1.9j, abs=0.05)
+    drive(recorder, HOME, TOUR[2:5], time)
+    assert planner.keeper.ledger.view == Rigid() and HOME.clearance(planner.samples).min() > 0
+
+
 def test_outer_walls_that_fit_half_a_turn_round_are_not_enough(tmp_path):
     rooms = worlds.floor(10, 6, [(4.95, 0, 5.05, 4.5), (0, 0, 1, 0.6), (7, 5.4, 8, 6)])
     tour, frame = [(1, 3), (4, 3), (4, 5.2), (6, 5.2), (6, 3), (9, 3)], turned(180, 10, 6)

@@ -124,8 +124,13 @@ def _cutting(one: Surface, other: Surface, motion: Rigid, reach: float) -> np.nd
 def _share_floor(known: Surface, new: Surface, motion: Rigid, walls: np.ndarray) -> np.ndarray:
     """Which of the new walls have floor of both on one side. Rooms back to back have not."""
     sides = new.beside(walls, BESIDE * new.radius)
-    shared = new.has_floor(sides, new.radius) & known.has_floor(motion.of_points(sides), new.radius)
-    return np.logical_or(*shared)
+    floors = new.has_floor(sides, new.radius), known.has_floor(motion.of_points(sides), new.radius)
+    # A depth camera teaches walls but no floor, and so says nothing of their sides.
+    ours, theirs = (
+        floor | (one.lacks_floor & ~floor.any(axis=0))
+        for floor, one in zip(floors, (new, known), strict=True)
+    )
+    return np.logical_or(*(ours & theirs))
 
 
 def _arms(points: np.ndarray) -> tuple[np.ndarray, complex, float]:

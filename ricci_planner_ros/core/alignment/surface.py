@@ -9,6 +9,7 @@ from ..geometry import to_xy, tree_of, unit
 from .sketch import PITCH, Sketch, thinned
 
 NEIGHBOURHOOD = 1.25  # robot radii over which a wall's direction and thickness are measured
+FLOOR_WITHIN = 2.5  # robot radii of a wall, up to which a laser proves floor
 
 
 class Surface:
@@ -39,6 +40,13 @@ class Surface:
 
     def has_floor(self, points: np.ndarray, reach: float) -> np.ndarray:
         return _nearest(self._floor_tree, points.ravel(), reach)[0].reshape(points.shape)
+
+    @cached_property
+    def lacks_floor(self) -> bool:
+        """Whether most of its walls have no floor near them."""
+        return bool(
+            2 * self.has_floor(self.walls, FLOOR_WITHIN * self.radius).sum() < len(self.walls)
+        )
 
     @cached_property
     def _floor_tree(self) -> cKDTree:

@@ -21,6 +21,7 @@ from .wall_rows import PASSED, STRUCK, own_strikes
 from .walls import WALL_SHARE
 
 UNCONFIRMED = "it has too little in common with the rest of the memory to tell where it lies"
+FITS = Outcome.AGREES, Outcome.MOVED
 MISFITS = {
     Outcome.NOWHERE: "it contradicts the rest of the memory, and fits nowhere else",
     Outcome.AMBIGUOUS: "it contradicts the rest of the memory, and would fit in two other places",
@@ -106,7 +107,7 @@ def brought_into(
     """What another memory adds to ours, in our frame.
 
     `stated` leads there from its own, unless a recording that both have says otherwise. With
-    `must_meet`, walls that meet none of ours are held back.
+    `must_meet`, what does not fit is held back even if nothing contradicts it.
     """
     news = ours.news_in(theirs)
     untried = {each.id for each in news if not _is_placed(ours.recordings.get(each.id))}
@@ -120,9 +121,10 @@ def brought_into(
     found, misfit = Fit(Outcome.APART, stated, math.nan), ""
     if new and known:
         survey = survey_of(known)
-        found = survey.fit_of(arriving := survey_of(new), stated)
-        is_apart = must_meet and found.outcome is Outcome.APART and len(arriving.sketch.walls)
-        misfit = UNCONFIRMED if is_apart else survey.misfit(found)
+        found = survey.fit_of(survey_of(new), stated)
+        misfit = survey.misfit(found)
+        if must_meet and found.outcome not in FITS:
+            misfit = MISFITS.get(found.outcome, UNCONFIRMED)
 
     def placed(each: Recording) -> Recording:
         if each.id not in untried:

@@ -29,6 +29,7 @@ class Ledger:
         self.doubt = ""  # why all but the run is set aside, if it is
         self.run: set[str] = set()
         self.has_recorder = False
+        self.file_name = ""  # of the file that is being learned
         self.must_confirm = False  # whether the robot has a sensor, and a frame that may be new
         self._open, self._latest = "", 0.0
 
@@ -54,6 +55,8 @@ class Ledger:
     def begin(self, body: BodySettings, name: str = "", id: str = "") -> Recording:
         self.end()
         id, now = id or secrets.token_hex(16), time.time()
+        if self.file_name and not name:  # The file goes on in another recording.
+            name = self.file_name = f"{self.file_name}+"
         name = name or f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(now))}-{id[:4]}"
         began = self._latest = math.nextafter(self._latest, math.inf)
         recording = Recording(

@@ -74,6 +74,11 @@ class Recording:
         return not (self.parts or self.maps)
 
     @property
+    def is_sensed(self) -> bool:
+        """Whether a sensor or a map has had a part in it."""
+        return bool(self.maps) or any({"walls", "clear"} & each.keys() for each in self.counted)
+
+    @property
     def is_used(self) -> bool:
         return not (self.is_empty or self.held_back)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..alignment.fit import Fit, Outcome, fit
 from ..alignment.sketch import Sketch
 from ..geometry import Rigid
-from ..memory.fitting import MISFITS, UNCONFIRMED, Survey, unlinked
+from ..memory.fitting import FITS, MISFITS, UNCONFIRMED, Survey, unlinked
 from ..memory.fold import Placed
 from ..memory.known_map import Map
 from ..memory.recording import Recording
@@ -20,6 +20,9 @@ LONGEST_WAIT = 50.0  # between two tries
 SETTLED_AFTER = 500.0  # after which a fit that holds is tried no more
 
 GROWTH = 1.3  # of the progress from one try to the next, so that tries stay few
+RECENT_SCANS = 6
+ARM = 10.0  # robot radii, at which a stated error of position is taken for one of heading
+SAME_SHARE = 0.05  # between two fits that are as good as each other
 SIGMAS = 2.0  # of the localiser's stated error, by which a fit may be off and still agree
 MOST_REJOINED = 5  # of the latest recordings that are held back, which a run is compared with
 DOUBTS = {
@@ -41,6 +44,7 @@ class Aligner:
         self._held: dict[Recording, Survey] = {}
         self._scans = Sightings(planner.settings)
         self._after_jump: AfterJump | None = None
+        self._spans_run = True  # whether the scans kept are in the frame of all the run
         self._map: Map | None = None
         self._has_scans = self._map_speaks = self._is_fixed = self._is_final = False
         self._progress = self._due = 0.0  # robot radii, like the progress at the next try
@@ -75,11 +79,11 @@ class Aligner:
     def start_over(self) -> None:
         """The poses of the scans so far cannot be relied on."""
         self._scans, self._progress, self._due = Sightings(self._planner.settings), 0.0, 0.0
-        self._after_jump = None
+        self._after_jump, self._spans_run = None, True
 
     def note_jump(self, time: float) -> None:
         self.start_over()
-        self._after_jump = AfterJump(self._planner, time)
+        self._after_jump, self._spans_run = AfterJump(self._planner, time), False
 
     def has_new_origin(self, scan: Scan) -> bool:
         """Whether the scans since a jump show that a new run must begin."""
@@ -148,18 +152,38 @@ class Aligner:
         if self._known is None or (self._known.placed != known and not self._has_fitted):
             self._known = self._keeper.survey_of(known)
         self._rejoin(sketch, slack)
-        found = fit(self._known.sketch, sketch, self._radius, ledger.view.inverse, slack)
-        if len(self._known.sketch.walls) and not len(sketch.walls):  # Floor lies on any floor.
-            found = Fit(Outcome.APART, found.motion, math.nan)
+        found = self._fit(self._known.sketch, sketch, slack)
+        if (
+            found.outcome is not Outcome.AGREES
+            and not self._map_speaks
+            and len(self._scans) > RECENT_SCANS
+        ):
+            # A localiser that settles without a jump leaves scans of two beliefs.
+            recent = self._fit(self._known.sketch, self._scans.sketch(RECENT_SCANS), slack, False)
+            if recent.outcome in FITS and found.outcome is not Outcome.MOVED:
+                found = recent
+                self._scans.keep(RECENT_SCANS)
+                self._spans_run = False
         if found.outcome is Outcome.APART and self._is_fixed and not ledger.doubt:
             found = found._replace(outcome=Outcome.AGREES)
-        if found.outcome is Outcome.MOVED and ledger.view != Rigid():
-            # The first fit may only have followed the localiser's error of the moment.
-            home = fit(self._known.sketch, sketch, self._radius, Rigid(), slack, search=False)
-            found = (
-                home._replace(outcome=Outcome.MOVED) if home.outcome is Outcome.AGREES else found
-            )
         self._obey(found)
+
+    def _fit(self, known: Sketch, sketch: Sketch, slack: float, search: bool = True) -> Fit:
+        guess, radius = self._keeper.ledger.view.inverse, self._radius
+        if len(known.walls) and not len(sketch.walls):  # Floor lies on any floor.
+            return Fit(Outcome.APART, guess, math.nan)
+        found = fit(known, sketch, radius, guess, slack, search)
+        if found.outcome is Outcome.MOVED and self._scans.place is not None:
+            # No memory is moved to follow an error that the localiser owns to.
+            error, place = found.motion.then(guess.inverse), self._scans.place
+            if max(abs(error.of_points(place) - place), ARM * radius * abs(error.turn - 1)) < slack:
+                return Fit(Outcome.AGREES, guess, found.share)
+        if found.outcome is not Outcome.AGREES and guess != Rigid():
+            # An earlier fit may only have followed the localiser's error of the moment.
+            home = fit(known, sketch, radius, Rigid(), slack, search=False)
+            if home.outcome is Outcome.AGREES and not home.share < found.share - SAME_SHARE:
+                return home._replace(outcome=Outcome.MOVED)
+        return found
 
     def _rejoin(self, sketch: Sketch, slack: float) -> None:
         """An earlier run that was held back joins this one if the two share a frame."""
@@ -181,8 +205,10 @@ class Aligner:
         was_judged = self._has_fitted or (self._keeper.ledger.doubt and was_tried)
         if found.outcome is Outcome.APART and was_judged:
             return
-        self._has_fitted = found.outcome in (Outcome.AGREES, Outcome.MOVED)
         is_moved = found.outcome is Outcome.MOVED
+        has_new_frame = is_moved and self._has_fitted and not self._spans_run
+        self._has_fitted = found.outcome in FITS
+        self._spans_run |= self._has_fitted
 
         def placed(recording: Recording) -> Recording:
             recording = (
@@ -192,6 +218,9 @@ class Aligner:
             return replace(recording, motion=found.motion, fit=found.share, held_back=misfit)
 
         with self._keeper.editing() as ledger:
+            if has_new_frame:  # What the run has learned so far stays where it had fitted.
+                self._keeper.end_recording()
+                ledger.run.clear()
             if not ledger.open:
                 ledger.begin(self._planner.settings)
             ledger.view, ledger.doubt = found.motion.inverse, DOUBTS.get(found.outcome, "")

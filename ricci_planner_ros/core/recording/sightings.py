@@ -34,8 +34,19 @@ class Sightings:
         self._scans.append(scan.packed())
         return True
 
-    def sketch(self) -> Sketch:
-        return Sketch.of_scans(self._scans, self._settings)
+    def __len__(self) -> int:
+        return len(self._scans)
+
+    @property
+    def place(self) -> complex | None:
+        """Where the robot was at the last."""
+        return self._scans[-1].centre if self._scans else None
+
+    def keep(self, latest: int) -> None:
+        self._scans = deque(list(self._scans)[-latest:], MOST_SCANS)
+
+    def sketch(self, latest: int = MOST_SCANS) -> Sketch:
+        return Sketch.of_scans(list(self._scans)[-latest:], self._settings)
 
 
 class AfterJump:
