@@ -129,6 +129,18 @@ def test_after_a_restart_or_a_load_an_id_does_not_keep_its_time(run, count):
     assert run.ticks.tolist() == [790]
 
 
+@pytest.mark.parametrize("is_heard", [False, True])
+def test_a_new_runs_origin_does_not_take_the_last_runs_time(run, is_heard):
+    run.map_with_toolbox()
+    run.true[[780, 790]] = run.drifted[0], (0.5, 0.1, 0.0)
+    if is_heard:
+        run.announce(780, run.true)
+    run.slam.take_graph(spheres(run.true[[780]]))
+    run.announce(790, run.true)
+    run.slam.take_graph(spheres(run.true[[780, 790]]))
+    assert run.ticks.tolist() == ([780, 790] if is_heard else [790])
+
+
 def test_a_toolbox_graph_with_no_announcements_is_refused(run):
     with pytest.raises(InputError, match="topic pose is needed"):
         run.map_with_toolbox(lost=range(800))

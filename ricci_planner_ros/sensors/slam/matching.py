@@ -20,6 +20,7 @@ STEP_SLACK = 0.02  # m by which optimisation may change a step
 STEP_SHARE = 0.1  # of a step's length, likewise, and added to the above
 TURN_LEVER = 0.5  # m that a turn of one radian counts for
 LEAST_SHARE = 0.5  # of the smaller graph; if fewer nodes match, it is another graph
+LEAST_NODES = 3  # likewise, since every run begins at the same origin
 
 
 def equal_places(one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -48,7 +49,7 @@ def match_nodes(previous: Nodes, current: Nodes) -> np.ndarray:
             if support >= LEAST_ANCHORS:
                 starts = np.array([start for start, its_shift in anchors if its_shift == shift])
                 _add_in_order(before, _extend(old, new, starts, shift), shift)
-    if np.count_nonzero(before != NEW) < LEAST_SHARE * smaller:
+    if np.count_nonzero(before != NEW) < max(LEAST_SHARE * smaller, min(LEAST_NODES, count - 1)):
         before[:] = NEW
     return before
 

@@ -28,27 +28,37 @@ class ToolboxGraph:
 
     def update(self, ids: np.ndarray, current: Nodes) -> None:
         """Take a graph whose nodes have these rising ids."""
-        announced = np.array(self._announced).reshape(-1, 4)
-        places, first_serial = announced[:, 1] + 1j * announced[:, 2], self._heard - len(announced)
-        indices, rows = equal_places(current.places, places)
-        found = list(zip(ids[indices].tolist(), (rows + first_serial).tolist(), strict=True))
         before = np.where(np.isin(ids, self._ids), self._ids.searchsorted(ids), NEW)
-        if self._last:
-            found = [node for node in found if node[1] > self._last[1]]
+        found = self._recognised(ids, current)
         if not self._continues(ids, found):  # An id may now mean another node.
             before[before != match_nodes(self.nodes, current)] = NEW
+            while self._last and len(self._announced) >= self._heard - self._last[1]:
+                self._announced.popleft()  # Else the last run's origin would pass for this one's.
             self._last = None
+            found = self._recognised(ids, current)
         found = [self._last, *found] if self._last else found
 
         # Each node as it was last known: in the previous graph, or else when it was announced.
         known, kept = Nodes(current.places.copy()), before != NEW
         known.places[kept] = self.nodes.places[before[kept]]
         known.carried[kept] = self.nodes.carried[before[kept]]
-        rows = _serials(ids, found) - first_serial
+        announced, places = self._announcements()
+        rows = _serials(ids, found) - (self._heard - len(announced))
         fresh = (rows >= 0) & ~known.is_timed
         known.places[fresh], known.carried[fresh] = places[rows[fresh]], announced[rows[fresh]]
         current.inherit(known, np.where(kept | fresh, np.arange(len(ids)), NEW))
         self.nodes, self._ids, self._last = current, ids, found[-1] if found else None
+
+    def _announcements(self) -> tuple[np.ndarray, np.ndarray]:
+        announced = np.array(self._announced).reshape(-1, 4)
+        return announced, announced[:, 1] + 1j * announced[:, 2]
+
+    def _recognised(self, ids: np.ndarray, current: Nodes) -> list[tuple[int, int]]:
+        """The id and serial of each node after the last that is still where it was announced."""
+        indices, rows = equal_places(current.places, self._announcements()[1])
+        serials = rows + self._heard - len(self._announced)
+        is_later = serials > (self._last[1] if self._last else -1)
+        return list(zip(ids[indices][is_later].tolist(), serials[is_later].tolist(), strict=True))
 
     def _continues(self, ids: np.ndarray, found: list[tuple[int, int]]) -> bool:
         """Whether the graph has grown by just the nodes that were announced."""
