@@ -30,6 +30,7 @@ class Learner:
     def __init__(self, robot_radius: Any = None, **settings: Any) -> None:
         self.keeper = Keeper(Settings(robot_radius, **settings))
         self._steps = StepFilter(self.settings.robot_radius)
+        self._fitted = 0j  # m by which the last scan was moved to fit the map
 
     @property
     def settings(self) -> Settings:
@@ -125,6 +126,10 @@ class Learner:
         examined = self.keeper.intake.examine(scan, self.settings)
         self.model.obstacles.hits.observe(examined.polygon)
         if learn:
+            fitted = examined.report.correction.of_points(scan.origin) - scan.origin
+            if abs(fitted - self._fitted) > self.settings.lattice_pitch:
+                self.keeper.collect()  # A correction must be able to tell the two fits' walls apart.
+            self._fitted = fitted
             self.keeper.lesson(scan.time)
             self.keeper.intake.learn(examined, sure)
         return examined.report

@@ -272,6 +272,13 @@ def test_a_robot_that_has_only_stood_notices_a_jump():
     assert not run.drive(SOUTH[:3]).in_wall() and run.recorder.jumps == 1
 
 
+def test_scans_that_were_laid_on_the_map_are_not_corrected_twice():
+    run = Run(laser=True)
+    run.planner.add_map(WORLD.free, learn=False)
+    run.drive(SOUTH, 0.6 * DRIFT).recorder.add_trajectory(run.times[::10], run.true[::10])
+    assert not run.in_wall() and run.knows(SOUTH[2], SOUTH[-1])
+
+
 def test_a_late_map_does_not_bring_back_what_was_forgotten():
     run, free = Run(laser=True).drive(SOUTH[:60]), WORLD.free
     run.planner.forget(Disc((2, 1.5), 0.5))

@@ -177,7 +177,8 @@ def restart(life, rng):
     life.time += 60
     life.driver = Driver(life, planner, station, rng)
     life.give_map()
-    if has_new_origin:
+    life.history.origin_moved |= has_new_origin
+    if life.history.origin_moved:  # The saved memory keeps its frame, so every start needs a scan.
         life.driver.wait(0.5)
     return f"restarts in room {station.room}{', with a new origin' if has_new_origin else ''}"
 

@@ -39,6 +39,7 @@ class History:
     strikes: list = field(default_factory=list)  # true places that any beam struck
     misplaced: list = field(default_factory=list)  # where a drifting localiser put strikes
     forgotten_strikes: int = 0  # how many of `strikes` came before everything was forgotten
+    origin_moved: bool = False
     gone: list = field(default_factory=list)  # things
     hits_dropped_at: float = -math.inf  # s, by a restart or a correction
     clock_steps: list = field(default_factory=list)  # when, and by how many seconds

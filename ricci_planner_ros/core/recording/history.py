@@ -126,9 +126,11 @@ class History:
         for _, group in groupby(self._chapters, key=lambda each: each.keyframes[0].stretch):
             moves |= self._moves_of(list(group), trajectory)
         moved = [each for each in self._chapters if each.number in moves]
+        keyframes = [keyframe for chapter in self._chapters for keyframe in chapter.keyframes]
 
         def correct(part: Part) -> Tables:
-            return moves[part.chapter].applied_to(part) if part.chapter in moves else part.tables
+            move = moves.get(part.chapter)
+            return move.applied_to(part, keyframes) if move else part.tables
 
         with self._keeper.editing():
             self._move_final_rows(trajectory)
@@ -139,6 +141,8 @@ class History:
             for keyframe in chapter.keyframes:
                 keyframe.move(moves[chapter.number].at)
         self._learn_again(moved, lambda keyframe: keyframe.contradicted)
+        if moved:
+            self._planner.clear_hits()
         return self._keeper.edits != edits
 
     def map_changed(self) -> None:

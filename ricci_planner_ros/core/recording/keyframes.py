@@ -42,6 +42,7 @@ class Keyframe:
     is_lost: bool = False  # It is doubted, and no map has confirmed it since.
     vouched: bool = False  # It is believed although the localiser was unsure.
     on_map: bool = False
+    fitted: Rigid = field(default_factory=Rigid)  # that laid its scan on the map
     contradicted: bool = False  # Its scan, or one just before, did not fit what was known.
     # Where its track may be continued from, and where that of the keyframe before may. Each is a
     # list of one array of poses, which the two keyframes share.
@@ -56,7 +57,9 @@ class Keyframe:
         self.start = last.end if last and self.joined else self.start
 
     def move(self, motion_at: Callable[[np.ndarray], Rigid]) -> None:
-        self.poses, self.end[0] = _moved(self.poses, motion_at), _moved(self.end[0], motion_at)
+        self.poses = _moved(self.poses, motion_at)
+        self.end[0] = _moved(self.end[0], lambda at: self.fitted.inverse.then(motion_at(at)))
+        self.fitted = Rigid()
         if self.scan:
             turn, shift = motion_at(np.array(self.time))
             self.scan = self.scan.moved(Rigid(complex(turn), complex(shift))).packed()
@@ -90,7 +93,7 @@ class KeyframeLearner:
             report = self._planner.add_scan(keyframe.scan.unpacked(), sure=sure)
             verdict = report.verdict
             keyframe.on_map = verdict is Verdict.MATCHES_MAP
-            keyframe.contradicted = verdict.contradicts
+            keyframe.contradicted, keyframe.fitted = verdict.contradicts, report.correction
             reason = f"because {verdict.value}" if verdict.contradicts else reason
             self._contradicted = keyframe.time if verdict.contradicts else -math.inf
             if verdict.contradicts or not (sure or keyframe.on_map):

@@ -1,7 +1,7 @@
 """Compare the poses that were learned with a SLAM system's corrected trajectory."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from ..memory.ledger import Ledger
 from ..memory.recording import FINAL, Part, Recording
 from ..memory.tables import Tables, moved, table
 from ..memory.wall_rows import own_strikes
-from .keyframes import NO_POSES, TIME, YAW, X, Y, places_of
+from .keyframes import NO_POSES, TIME, YAW, Keyframe, X, Y, places_of
 
 # In robot radii:
 LEVER = 10.0  # to the walls that a change of heading is taken to swing
@@ -47,8 +47,19 @@ class Correction(NamedTuple):
         sizes = np.maximum(np.abs(self.shifts) / radius, np.abs(self.turns) * LEVER)
         return bool((np.interp(stamps, self.times, sizes) > WORTH_MOVING).any())
 
-    def applied_to(self, part: Part) -> Tables:
-        """Each row goes where the robot's pose at its stamp has gone."""
+    def applied_to(self, part: Part, keyframes: Sequence[Keyframe] = ()) -> Tables:
+        """Each row goes where the robot's pose at its stamp has gone.
+
+        Rows that these `keyframes` taught are first moved back by their fit to the map.
+        """
+        times = np.array([each.time for each in keyframes])
+        fits = np.array([*(each.fitted.inverse for each in keyframes), Rigid()])
+
+        def motion_at(stamps: np.ndarray) -> Rigid:
+            within = (stamps >= self.span[0]) & (stamps <= self.span[1])
+            unfitted = Rigid(*fits[np.where(within, times.searchsorted(stamps), -1)].T)
+            return unfitted.then(self.at(stamps))
+
         tables = {}
         for name, rows in part.tables.items():
             stamps = rows["stamp"]
@@ -57,9 +68,9 @@ class Correction(NamedTuple):
             within = (stamps >= self.span[0]) & (stamps <= self.span[1])
             if within.any() and name == "walls":
                 changed = own_strikes(rows[within])
-                rows = np.append(rows[~within], moved(name, changed, self.at(changed["stamp"])))
+                rows = np.append(rows[~within], moved(name, changed, motion_at(changed["stamp"])))
             elif within.any():
-                rows = moved(name, rows, self.at(stamps))
+                rows = moved(name, rows, motion_at(stamps))
             tables[name] = rows
         return {name: rows for name, rows in tables.items() if len(rows)}
 
