@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ricci_planner_ros import Planner
+from ricci_planner_ros import Planner, Recorder
 from ricci_planner_ros.sim.errands import Errands
 from ricci_planner_ros.sim.localisation import ErrorModel, wandering_error
 from ricci_planner_ros.sim.worlds import warehouse
@@ -41,6 +41,14 @@ def learn(count: int, km: float, sites: int, folder: Path) -> None:
     other.save(folder / "day")
 
 
+def jump(planner: Planner, track: np.ndarray) -> None:
+    """A minute's driving is taken back."""
+    recorder = Recorder(planner)
+    for step, place in enumerate(track):
+        recorder.add_pose(step * TRACK_STEP / SPEED, *place)
+    recorder.take_back()
+
+
 def measure(folder: Path) -> dict[str, object]:
     planner, loading = timed(lambda: Planner.load(folder / "year"))
     row: dict[str, object] = {
@@ -50,11 +58,12 @@ def measure(folder: Path) -> dict[str, object]:
         "in memory, MB": round((planner.keeper.ledger.memory.nbytes + planner.model.nbytes) / 1e6),
         "load, s": f"{loading:.2f}",
     }
-    other = Planner.load(folder / "day")
+    other, (minute, _) = Planner.load(folder / "day"), next(days(1, 60 * SPEED, 1))
     for name, work in {
         "save": lambda: planner.save(folder / "again"),
         "merge a day": lambda: planner.merge(other),
         "merge it again": lambda: planner.merge(other),
+        "a jump": lambda: jump(planner, minute),
         "drop a day": lambda: planner.drop_recording(planner.recordings[-10].name),
     }.items():
         row[f"{name}, s"] = f"{timed(work)[1]:.2f}"

@@ -5,6 +5,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 
 from .errors import MemoryFullWarning
 from .memory import fold
@@ -21,6 +22,8 @@ from .scan_check.intake import ScanIntake
 from .settings import Settings
 from .world_model import WorldModel
 
+BASE_FROM = 400  # bytes of recordings for each sample, which is about four times the layers'
+
 Changes = list[tuple[Tables, Placed]]
 
 
@@ -36,6 +39,8 @@ class Keeper:
         self.edits = 0  # counts the changes that were no lessons
         self._survey: Survey | None = None  # the last that was read off the store
         self._in_step_with: Memory | None = None  # what the layers show, while an edit is made
+        self._base: fold.Base | None = None
+        self._growing: set[str] = set()  # the recordings that have been added to by a merge
         self._retry_at = 0.0  # bytes, if folding could not bring the recordings under the cap
         self._drafted = FINAL  # the chapter of what is in the draft
 
@@ -45,7 +50,11 @@ class Keeper:
             self.collect()
             self.keep_under_cap()
         if self.ledger.is_between_lessons and (known := self.ledger.known()):
-            self.survey_of(known)  # It is cheap only while the store holds nothing else.
+            # Both are cheap only while the store holds nothing else.
+            self.survey_of(known)
+            shown = [each for each in self.collect().shown() if not each.recording.is_empty]
+            if shown == self._oldest_of(shown):
+                self._keep_base(shown, self.model.store)
         store, self._drafted = self.model.store, self.chapter
         store.draft.stamp, store.draft.learned = stamp, self.ledger.prepare(self.settings, stamp)
         store.walls.own.times = stamp, store.draft.learned
@@ -85,26 +94,35 @@ class Keeper:
         finally:
             self._in_step_with = None
         ledger.settle_ended_runs()
-        after = ledger.shown()
+        self.edits += memory is not ledger.memory
+        # A recording that has grown may also have lost rows to a new forget.
+        self._follow(
+            before, ledger.shown(), hurry and ledger.memory.forgets.keys() == memory.forgets.keys()
+        )
+
+    def _follow(self, before: list[Placed], after: list[Placed], hurry: bool) -> None:
+        """Bring the layers from one fold to another."""
+        store, ids = self.model.store, {each.id for each, _ in before}
+        was_outgrown = self._base is not None and not self._base.leads(before)
         added: Changes = []
         if hurry or after[: len(before)] == before:  # The fold would take them last in any case.
             before, added = _additions(before, after)
-        changes, store = _differences(before, after), self.model.store
-        self.edits += bool(changes or added or memory is not ledger.memory)
-        region, tiles = fold.covered_by(store, changes), store.tiles
-        if region and 2 * region.contains(centres := tiles.centres(tiles.slots)).sum() >= len(
-            centres
-        ):
-            self.rebuild()  # It costs little more, and gives tiles back.
+        self._growing |= ids & {each.id for _, (each, _) in added}
+        changes = _differences(before, after)
+        self.edits += bool(changes or added)
+        if changes and self._base and not self._base.leads(after):
+            self._base = None
+        region = fold.covered_by(store, changes)
+        if region and (was_outgrown or region.holds_most_of(store.tiles)):
+            self.rebuild()  # It costs little more, gives tiles back, and makes a new base.
             return
         if grown := fold.covered_by(store, added):
-            with store.samples.uncapped():
-                for tables, (recording, motion) in added:
-                    fold.add_ground(store, tables, recording.body, motion)
+            fold.add_rows(store, added)
             if any({"walls", "clear"} & tables.keys() for tables, _ in added):
-                fold.refold_walls(store, after, grown)
+                store.walls.forget(grown)
+                fold.fold_walls(store, after, grown)
         if region:
-            fold.refold(store, after, region)
+            fold.refold(store, after, region, self._base)
         if _maps_in(before) != _maps_in(after) or any(each.recording.maps for _, each in added):
             store.map.set(fold.maps_of(after))
 
@@ -116,7 +134,7 @@ class Keeper:
         shown, old = self.collect().shown(), self.model
         model = WorldModel(self.settings, old.obstacles, self.settings.lattice_pitch)
         if layers is None:
-            fold.fold(model.store, shown)
+            self._fold_all(model.store, shown)
         else:
             fold.add_layers(model.store, layers, radius or self.settings.robot_radius)
         model.store.map.set(fold.maps_of(shown))
@@ -125,6 +143,26 @@ class Keeper:
             model.set_cost_layer(name, layer.source)
         lowest, self.model, self.intake = self.intake.lowest, model, ScanIntake(model.store)
         self.intake.lowest, self.edits = lowest, self.edits + 1
+
+    def _fold_all(self, store: Store, shown: list[Placed]) -> None:
+        if self._base and self._base.leads(shown):
+            fold.fold(store, shown, base=self._base)
+            return
+        old = self._oldest_of(shown)
+        fold.fold_ground(store, old)
+        self._keep_base(old, store)
+        fold.fold_ground(store, shown[len(old) :])
+        fold.fold_walls(store, shown)
+
+    def _oldest_of(self, shown: list[Placed]) -> list[Placed]:
+        """Those before the run's first, and before any that another robot is still adding to."""
+        ledger = self.ledger
+        return list(takewhile(lambda each: each[0].id not in ledger.run | self._growing, shown))
+
+    def _keep_base(self, old: list[Placed], store: Store) -> None:
+        """Only if it is much smaller than the recordings, and so quicker to read."""
+        if sum(each.nbytes for each, _ in old) > BASE_FROM * store.samples.count:
+            self._base = fold.Base(old, store, self.settings)
 
     def keep_under_cap(self) -> None:
         ledger, cap = self.ledger, 1e6 * self.settings.max_history

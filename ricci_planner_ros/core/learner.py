@@ -128,7 +128,7 @@ class Learner:
         if learn:
             fitted = examined.report.correction.of_points(scan.origin) - scan.origin
             if abs(fitted - self._fitted) > self.settings.lattice_pitch:
-                self.keeper.collect()  # A correction must be able to tell the two fits' walls apart.
+                self.keeper.collect()  # A correction has to tell the two fits' walls apart.
             self._fitted = fitted
             self.keeper.lesson(scan.time)
             self.keeper.intake.learn(examined, sure)

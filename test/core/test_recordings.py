@@ -10,7 +10,7 @@ from scenery import R, clearance_or_refused, drive, lattice, restarted, tracked
 
 from ricci_planner_ros import Disc, InputError, Mask, Planner, PlanningError, Polygon, Recorder
 from ricci_planner_ros.core.datum import Datum
-from ricci_planner_ros.core.memory import lines
+from ricci_planner_ros.core.memory import fold, lines
 from ricci_planner_ros.sim import worlds
 from ricci_planner_ros.sim.ground_truth import distance_to, walk
 
@@ -104,6 +104,22 @@ def test_dropping_rebuilds_only_what_the_recording_covers():
     np.testing.assert_allclose(planner.plan((0, 0), (60, 0)).points, before, atol=1e-4)
     with pytest.raises(PlanningError):
         planner.plan((0, 0), (30, 3))
+
+
+def test_a_jump_does_not_fold_a_long_history_again(monkeypatch):
+    planner, rng = Planner(R), np.random.default_rng(0)
+    loop = walk([(0, 0), (5, 0), (5, 4), (0, 4), (0, 0)], 0.05)
+    for day in range(20):
+        planner.begin_recording(f"day {day}")
+        planner.add_track(loop + rng.normal(0, 0.01, loop.shape))
+    planner.begin_recording("today")
+    before, recorder, lines_folded = merged(planner), Recorder(planner), []
+    for step, place in enumerate(walk([(0, 0), (5, 4)], 0.05)):
+        recorder.add_pose(step / 10, *place)
+    monkeypatch.setattr(fold, "ingest_lines", lambda *given: lines_folded.append(given))
+    recorder.take_back()
+    assert not lines_folded and planner.sample_count == before.sample_count
+    np.testing.assert_allclose(answers(planner), answers(before), atol=1e-3)
 
 
 def test_a_recording_stands_alone_when_the_one_before_it_is_dropped():

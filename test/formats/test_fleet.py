@@ -64,6 +64,16 @@ def test_a_forget_and_a_drop_reach_every_robot_and_stay(robots):
                 planner.plan((0, 0), goal)
 
 
+def test_a_forget_comes_through_with_later_driving_in_one_file(robots):
+    a, b = map(robots.join, "ab")
+    teach(a, (0, 0), (6, 0))
+    robots.sync()
+    a.forget(Disc((3, 0), 0.5))
+    teach(a, (6, 0), (8, 0))
+    robots.sync()
+    assert b.plan((4, 0), (8, 0)).certified and np.abs(b.samples[:, 0] - 3).min() > 0.45
+
+
 def test_two_robots_of_one_name_are_reported_and_leave_each_others_files(robots):
     a, b = map(robots.join, "aa")
     robots.sync()

@@ -15,19 +15,38 @@ from ..poses import Poses
 from . import lines
 from .ingest import CHUNK, ingest_between, ingest_lines, ingest_smaller_discs
 from .known_map import Map, newest_of
-from .recording import Recording
+from .recording import Part, Recording
 from .samples import OVERFLOW
 from .standing_walls import standing_walls
 from .store import Store
 from .tables import Tables, moved, places_in, table
 from .traffic import TRAFFIC_COLUMNS
 
+SENSED = "walls", "clear", "seen"  # the tables that say which walls stand
 BLOCK = 500.0  # robot radii of line that are learned again together, or not at all
 
 
 class Placed(NamedTuple):
     recording: Recording
     motion: Rigid  # from its own frame into the store's
+
+
+class Base:
+    """The ground of some old recordings, kept so that taking back newer ones need not fold it."""
+
+    def __init__(self, placed: list[Placed], store: Store, body: BodySettings) -> None:
+        """The store must hold just their fold."""
+        ground = {
+            name: rows for name, rows in store.export().items() if name != "walls" and len(rows)
+        }
+        self._placed = placed
+        self._stand_in = Placed(Recording("", "", "", 0.0, body, parts=(Part(ground),)), Rigid())
+
+    def leads(self, placed: Sequence[Placed]) -> bool:
+        return placed[: len(self._placed)] == self._placed
+
+    def abridged(self, placed: Sequence[Placed]) -> Sequence[Placed]:
+        return [self._stand_in, *placed[len(self._placed) :]] if self.leads(placed) else placed
 
 
 class Covered:
@@ -44,6 +63,9 @@ class Covered:
 
     def contains(self, points: np.ndarray) -> np.ndarray:
         return self._tiles.has_tile(points)
+
+    def holds_most_of(self, tiles: Tiles) -> bool:
+        return bool(2 * self.contains(tiles.centres(tiles.slots)).sum() >= len(tiles.slots))
 
     def widened(self, distance: float) -> "Covered":
         return Covered(self._tiles.pitch, self._middles, distance)
@@ -67,27 +89,31 @@ def covered_by(store: Store, changes: Iterable[tuple[Tables, Placed]]) -> Covere
     return Covered(store.tiles.pitch, every, reach) if len(every) else None
 
 
-def fold(store: Store, placed: Sequence[Placed], within: Covered | None = None) -> None:
+def fold(
+    store: Store, placed: Sequence[Placed], within: Covered | None = None, base: Base | None = None
+) -> None:
     """Add all but the maps. With `within`, the result is right only there."""
-    crops = _crops(store, placed, within)
-    with store.samples.uncapped():
-        for tables, (recording, motion) in crops:
-            add_ground(store, tables, recording.body, motion)
-    _add_walls(store, crops, within)
+    fold_ground(store, base.abridged(placed) if base else placed, within)
+    fold_walls(store, placed, within)
 
 
-def refold(store: Store, placed: Sequence[Placed], region: Covered) -> None:
+def fold_ground(store: Store, placed: Sequence[Placed], within: Covered | None = None) -> None:
+    add_rows(store, _crops(store, placed, within))
+
+
+def fold_walls(store: Store, placed: Sequence[Placed], within: Covered | None = None) -> None:
+    rows = walls_of(_crops(store, placed, within, SENSED), store.body_radius)
+    rows = rows[within.contains(rows["place"])] if within else rows
+    store.walls.add(rows["place"], rows["values"])
+
+
+def refold(store: Store, placed: Sequence[Placed], region: Covered, base: Base | None) -> None:
     """Make a region what the recordings now say. This is the one way to take anything back."""
     afresh = store_like(store)
-    fold(afresh, placed, region)
+    fold(afresh, placed, region, base)
     inside = {name: rows[region.contains(rows["place"])] for name, rows in afresh.export().items()}
     store.forget(region)
     add_layers(store, inside, store.body_radius)
-
-
-def refold_walls(store: Store, placed: Sequence[Placed], region: Covered) -> None:
-    store.walls.forget(region)
-    _add_walls(store, _crops(store, placed, region, ("walls", "clear", "seen")), region)
 
 
 def maps_of(placed: Iterable[Placed]) -> tuple[Map, ...]:
@@ -98,7 +124,7 @@ def maps_of(placed: Iterable[Placed]) -> tuple[Map, ...]:
 
 def walls_of(crops: Iterable[tuple[Tables, Placed]], radius: float) -> np.ndarray:
     sensed: list[Tables] = [
-        {n: _moved(n, tables[n], motion) for n in ("walls", "clear", "seen") if n in tables}
+        {n: _moved(n, tables[n], motion) for n in SENSED if n in tables}
         for tables, (_, motion) in crops
     ]
     return standing_walls(sensed, radius)
@@ -118,11 +144,14 @@ def add_layers(store: Store, tables: Tables, radius: float) -> None:
     store.walls.add(walls["place"], walls["values"])
 
 
-def add_ground(store: Store, tables: Tables, body: BodySettings, motion: Rigid) -> None:
+def add_rows(store: Store, rows: Iterable[tuple[Tables, Placed]]) -> None:
     """Add all but the walls. Every disc keeps its radius, whatever the store's."""
-    _add_sums(store, tables, body.robot_radius, motion)
-    if "lines" in tables:
-        ingest_lines(store, _moved("lines", tables["lines"], motion), body.shape)
+    with store.samples.uncapped():
+        for tables, (recording, motion) in rows:
+            _add_sums(store, tables, recording.body.robot_radius, motion)
+            driven = _moved("lines", table(tables, "lines"), motion)
+            if len(driven):
+                ingest_lines(store, driven, recording.body.shape)
 
 
 def _add_sums(store: Store, tables: Tables, radius: float, motion: Rigid) -> None:
@@ -157,12 +186,6 @@ def _add_sums(store: Store, tables: Tables, radius: float, motion: Rigid) -> Non
     if len(rows := _moved("poses", table(tables, "poses"), motion)):
         yaws, gears = rows["values"].astype(float).T
         store.swept.add_poses(Poses(rows["place"].copy(), yaws), gears > 0)
-
-
-def _add_walls(store: Store, crops: list[tuple[Tables, Placed]], within: Covered | None) -> None:
-    rows = walls_of(crops, store.body_radius)
-    rows = rows[within.contains(rows["place"])] if within else rows
-    store.walls.add(rows["place"], rows["values"])
 
 
 def _crops(
