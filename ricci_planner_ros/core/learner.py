@@ -1,4 +1,4 @@
-"""The half of a `Planner` that takes lessons."""
+"""The part of a `Planner` that takes lessons."""
 
 import dataclasses
 import math

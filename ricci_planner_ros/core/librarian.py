@@ -1,4 +1,4 @@
-"""The half of a `Planner` that lists, drops, merges, forgets and saves recordings."""
+"""The part of a `Planner` that lists, drops, merges, forgets and saves recordings."""
 
 import math
 import secrets

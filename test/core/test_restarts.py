@@ -138,6 +138,13 @@ def test_a_memory_that_is_merged_after_the_first_pose_must_fit_too(saved):
     assert true_clearance(planner, frame, 8 + 5.1j, FAR) >= 0.9 * R
 
 
+def test_a_run_that_begins_paused_is_fitted_at_its_first_scan(saved):
+    recorder = Recorder(planner := Planner.load(saved))
+    recorder.add_pose(0, 42, 2, 0, learn=False)
+    drive(recorder, ELSEWHERE, [(2, 2)], frame=turned(0, 40, 0))
+    assert clearance_or_refused(planner, HOME, TOUR[0], TOUR[-1]) == np.inf
+
+
 def test_a_forget_spares_a_memory_that_is_set_aside(saved, tmp_path):
     planner = Planner.load(saved)
     count = planner.sample_count

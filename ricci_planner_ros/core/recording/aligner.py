@@ -20,7 +20,7 @@ LONGEST_WAIT = 50.0  # between two tries
 SETTLED_AFTER = 500.0  # after which a fit that holds is tried no more
 
 GROWTH = 1.3  # of the progress from one try to the next, so that tries stay few
-RECENT_SCANS = 6
+RECENT_SCANS = 6  # about 15 robot radii of driving, in which a localiser's error changes little
 ARM = 10.0  # robot radii, at which a stated error of position is taken for one of heading
 SAME_SHARE = 0.05  # between two fits that are as good as each other
 SIGMAS = 2.0  # of the localiser's stated error, by which a fit may be off and still agree
@@ -46,10 +46,11 @@ class Aligner:
         self._after_jump: AfterJump | None = None
         self._spans_run = True  # whether the scans kept are in the frame of all the run
         self._map: Map | None = None
-        self._has_scans = self._map_speaks = self._is_fixed = self._is_final = False
+        self._has_scans = self._map_speaks = False
+        self._is_fixed = False  # whether the frame is known to be the same on every run
+        self._is_final = False  # whether the localiser works on the memory's own map
         self._progress = self._due = 0.0  # robot radii, like the progress at the next try
-        self._has_fitted = False
-        self._has_tried = False
+        self._has_fitted = self._has_tried = False
 
     @property
     def has_tried(self) -> bool:
@@ -83,7 +84,8 @@ class Aligner:
 
     def note_jump(self, time: float) -> None:
         self.start_over()
-        self._after_jump, self._spans_run = AfterJump(self._planner, time), False
+        if self._has_tried:  # Else the first try is still to come, and need not wait.
+            self._after_jump, self._spans_run = AfterJump(self._planner, time), False
 
     def has_new_origin(self, scan: Scan) -> bool:
         """Whether the scans since a jump show that a new run must begin."""
@@ -110,7 +112,7 @@ class Aligner:
         maps = (old for each, at in self._known.placed if at == Rigid() for old in each.maps)
         if any(map(new.same_as, maps)):
             self._obey(self._at(Rigid()))
-            self._is_final = True  # The localiser works on the memory's own map.
+            self._is_final = True
         elif sketch := sketch_of(new, self._radius):
             self._map_speaks = True
             self._try(sketch, 0.0)
