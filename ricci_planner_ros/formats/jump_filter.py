@@ -2,13 +2,18 @@
 
 import math
 from collections import deque
+from collections.abc import Iterator
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
+from ..core.arrays import runs
 from ..core.memory.steps import STANDSTILL
-from ..core.recording.jumps import DrivingClock, JumpDetector, JumpRule
+from ..core.recording.jumps import JUMP, DrivingClock, JumpDetector, JumpRule
 from ..core.trust import TrustSettings
 from .rows import Rows
+
+CONTEXT = 100  # rows on either side of a long step, which show the usual noise and speed
 
 
 class JumpFilter:
@@ -23,26 +28,20 @@ class JumpFilter:
         )
         # Rows, their seconds of driving, and the number of the jump that doubts each, or 0.
         self._waiting: deque[tuple[Rows, np.ndarray, np.ndarray]] = deque()
-        self._stamp, self._moved_to = math.nan, complex(math.inf)
+        self._stamp = math.nan
         self._belief_ended = 0  # the number of the last jump that ended a lasting belief
         self.count = self.taken_back = 0  # jumps, and rows
 
     def add(self, rows: Rows, stddevs: np.ndarray) -> list[Rows]:
         """Returns the earlier rows that are now final."""
-        stamps, jumps, moved = rows.column("time"), [], np.zeros(len(stddevs), bool)
-        for row, (place, stamp) in enumerate(
-            zip((rows.xy @ [1, 1j]).tolist(), stamps.tolist(), strict=True)
-        ):
-            if not math.isfinite(stamp + place.real):
-                continue
-            # A clock that is coarser than the log says nothing of speed.
-            if stamp <= self._stamp:
-                self._detector = JumpDetector(self._radius)
-            if jump := self._detector.jump_to(place, stamp):
-                jumps.append((row, jump))
-            if abs(place - self._moved_to) >= STANDSTILL * self._radius:
-                self._moved_to, moved[row] = place, True
-            self._stamp = stamp
+        stamps, places = rows.column("time"), rows.xy @ [1, 1j]
+        usable = np.flatnonzero(np.isfinite(stamps + places.real))
+        jumps = [(usable[k], jump) for k, jump in self._jumps_in(places[usable], stamps[usable])]
+        cells, moved = (
+            np.round(places[usable] / (STANDSTILL * self._radius)),
+            np.zeros(len(places), bool),
+        )
+        moved[usable] = np.diff(cells, prepend=np.inf) != 0
         driven = np.append(self._clock.now, self._clock.at(stamps[moved]))[moved.cumsum()]
         self._waiting.append((rows, driven, np.zeros(len(driven), int)))
         for row, jump in jumps:
@@ -53,6 +52,20 @@ class JumpFilter:
 
     def rest(self) -> list[Rows]:
         return self._release(len(self._waiting))
+
+    def _jumps_in(self, places: np.ndarray, stamps: np.ndarray) -> Iterator[tuple[int, complex]]:
+        """Only a long step can be one, so the detector sees only the rows round those."""
+        is_long = ~(np.abs(np.diff(places, prepend=np.nan, append=np.nan)) <= JUMP * self._radius)
+        for first, last in runs(maximum_filter1d(is_long, 2 * CONTEXT + 1)[:-1]):
+            self._stamp = math.inf if first else self._stamp
+            pairs = zip(places[first:last].tolist(), stamps[first:last].tolist(), strict=True)
+            for row, (place, stamp) in enumerate(pairs, first):
+                # A clock that is coarser than the log says nothing of speed.
+                if stamp <= self._stamp:
+                    self._detector = JumpDetector(self._radius)
+                if jump := self._detector.jump_to(place, stamp):
+                    yield row, jump
+                self._stamp = stamp
 
     def _doubt(self, row: int, jump: complex, whole: bool) -> None:
         self.count += 1

@@ -9,7 +9,8 @@ from . import lines
 from .tables import Tables, joined, rows_of
 
 SHORT = 16  # rows; shorter tracks are thinned later, together
-MOST_PIECES = 200  # that wait; bounds the memory of rows that say the same
+# That wait; these bound the memory of rows that say the same:
+MOST_PIECES, MOST_BYTES = 200, 4e6
 
 
 class Draft:
@@ -17,15 +18,17 @@ class Draft:
         self._radius = radius
         self.stamp, self.learned = math.nan, 0.0  # s, for the rows that come next
         self._pieces: list[Tables] = []
+        self._bytes = 0  # of the sums among them
         self._short: list[np.ndarray] = []
 
     @property
     def is_full(self) -> bool:
-        return len(self._pieces) + len(self._short) > MOST_PIECES
+        return len(self._pieces) + len(self._short) > MOST_PIECES or self._bytes > MOST_BYTES
 
     def add(self, name: str, places: np.ndarray, values: ArrayLike) -> None:
         if len(places):
             self._pieces.append({name: rows_of(name, places, values, self.stamp, self.learned)})
+            self._bytes += self._pieces[-1][name].nbytes
 
     def add_lines(self, rows: np.ndarray) -> None:
         if len(rows) > SHORT:
@@ -36,7 +39,7 @@ class Draft:
 
     def take(self) -> Tables:
         self._thin_short()
-        pieces, self._pieces = self._pieces, []
+        pieces, self._pieces, self._bytes = self._pieces, [], 0
         return joined(pieces, self._radius)
 
     def _thin_short(self) -> None:

@@ -74,9 +74,15 @@ def _reduced(name: str, rows: np.ndarray, radius: float) -> np.ndarray:
         return lines.without_repeats(rows)
     if name == "walls":
         return in_order(rows, WALL_PITCH * radius)
-    if name not in ("seen", "clear"):
+    if name not in ("visited", "seen", "clear"):
         return rows
-    cell = Tiles(radius / 2).cell_groups(rows["place"])
+    cell = (tiles := Tiles(radius / 2)).cell_groups(rows["place"])
+    if name == "visited":  # As the layer chooses: the widest, and then the most central.
+        radii, kinds = rows["values"].T
+        off = np.abs(rows["place"] / tiles.pitch - np.round(rows["place"] / tiles.pitch))
+        return rows[
+            np.sort(best_per_group(cell * 3 + kinds.astype(int), off - 1e3 * radii / radius))
+        ]
     if name == "seen":
         widest = rows[best_per_group(cell, -rows["values"][:, 0])]
         widest["learned"] = rows["learned"][best_per_group(cell, -rows["learned"])]
