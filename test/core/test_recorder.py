@@ -279,6 +279,16 @@ def test_scans_that_were_laid_on_the_map_are_not_corrected_twice():
     assert not run.in_wall() and run.knows(SOUTH[2], SOUTH[-1])
 
 
+def test_a_map_between_a_jump_and_its_trajectory_does_not_spoil_the_correction():
+    run, free = Run(laser=True), WORLD.free
+    unknown = np.full(free.cells.shape, -1)
+    run.recorder.live_map.set(unknown, unknown.shape, free.resolution, free.origin)
+    run.drive(SOUTH, 0.7 * DRIFT).drive(SOUTH[-1:])
+    run.recorder.live_map.set(100 * ~free.cells, unknown.shape, free.resolution, free.origin)
+    run.recorder.add_trajectory(run.times[::10], run.true[::10])
+    assert not run.in_wall() and run.knows(SOUTH[2], SOUTH[-1])
+
+
 def test_a_late_map_does_not_bring_back_what_was_forgotten():
     run, free = Run(laser=True).drive(SOUTH[:60]), WORLD.free
     run.planner.forget(Disc((2, 1.5), 0.5))

@@ -211,11 +211,13 @@ class History:
         ledger.change_run(lambda old: old if (new := change(old)) is old else ledger.revised(new))
 
     def _learn(self, keyframe: Keyframe, number: int) -> ScanReport | None:
-        self._keeper.chapter = number
+        self._keeper.chapter, first = number, (keyframe.fitted, keyframe.contradicted)
         try:
             return self.learner.learn(keyframe, self.trust)
         finally:
             self._keeper.chapter = FINAL
+            if number < 0:  # They describe the withdrawn rows, which a trajectory may restore.
+                keyframe.fitted, keyframe.contradicted = first
 
     def _learn_afresh(self) -> None:
         """Take back what was learned with scans, and learn it by what is now known."""
