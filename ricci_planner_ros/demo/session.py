@@ -154,8 +154,14 @@ class Session:
 
     def lead(self, poses: np.ndarray) -> Drive:
         """The same for (n, 3) poses."""
-        self._waypoints.publish(messages.to_path(poses, self._header))
-        return self._watch(tuple(poses[-1]), self.controller, "path_stamp", lambda: False)
+
+        def attempt() -> Drive | None:
+            self._waypoints.publish(messages.to_path(poses, self._header))
+            drive = self._watch(tuple(poses[-1]), self.controller, "path_stamp", lambda: False)
+            # Discovery may not yet have brought the controller its first pose.
+            return None if "nothing has arrived" in drive.reason else drive
+
+        return self.graph.until(attempt, "the controller's first pose")
 
     def go(self, goal: Pose, until: Callable[[], bool] = lambda: False) -> Drive:
         """Give the planner a goal. Returns when that is settled, or when `until` holds."""
