@@ -145,6 +145,15 @@ def test_a_run_that_begins_paused_is_fitted_at_its_first_scan(saved):
     assert clearance_or_refused(planner, HOME, TOUR[0], TOUR[-1]) == np.inf
 
 
+def test_people_in_an_open_hall_do_not_discredit_the_memory(tmp_path):
+    hall, planner = worlds.floor(30, 30, resolution=0.05), Planner(R)
+    planner.add_map(hall.free)
+    for x, y in np.mgrid[2:10:1.9, 2:10:1.9].reshape(2, -1).T:
+        hall = hall.with_box(x, y, x + 0.4, y + 0.4)
+    drive(Recorder(planner := restarted(planner, tmp_path)), hall, [(3.1, 5), (3.1, 9)])
+    assert not planner.keeper.ledger.doubt and planner.plan((3.1, 9), (25, 25)).certified
+
+
 def test_a_forget_spares_a_memory_that_is_set_aside(saved, tmp_path):
     planner = Planner.load(saved)
     count = planner.sample_count

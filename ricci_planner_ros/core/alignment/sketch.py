@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
+from scipy.sparse.csgraph import connected_components
 
 from ..arrays import firsts, ragged
-from ..geometry import NO_POINTS, Rigid, box_round, within_box
+from ..geometry import NO_POINTS, Rigid, box_round, tree_of, within_box
 from ..scan import CLOUD_BIN, Cloud, Scan
 from ..settings import Settings
 from ..shapes import Mask
@@ -16,6 +17,7 @@ from ..shapes import Mask
 PITCH = 0.5  # robot radii between the points that are kept
 LASTING = 0.5  # scans that strike a wall, at least, for each that sees through it
 SIGHT = 2.5  # times `scan_reach`; further out, an error of heading smears the hits too much
+SMALL = 5.0  # robot radii across a thing that may simply be standing about
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,17 @@ class Sketch:
             np.concatenate([NO_POINTS, *(sketch.walls for sketch in sketches)]),
             np.concatenate([NO_POINTS, *(sketch.floor for sketch in sketches)]),
         )
+
+    def without_clutter(self, radius: float) -> "Sketch":
+        """Less the things that stand alone and are no larger than a person or a cart."""
+        tree = tree_of(self.walls)
+        touching = tree.sparse_distance_matrix(tree, radius, output_type="coo_matrix")
+        thing = connected_components(touching, directed=False)[1]
+        sizes = (
+            ndimage.maximum(axis, thing, thing) - ndimage.minimum(axis, thing, thing)
+            for axis in (self.walls.real, self.walls.imag)
+        )
+        return Sketch(self.walls[np.hypot(*sizes) > SMALL * radius], self.floor)
 
     def moved(self, motion: Rigid) -> "Sketch":
         return Sketch(motion.of_points(self.walls), motion.of_points(self.floor))

@@ -174,7 +174,9 @@ class Aligner:
         guess, radius = self._keeper.ledger.view.inverse, self._radius
         if len(known.walls) and not len(sketch.walls):  # Floor lies on any floor.
             return Fit(Outcome.APART, guess, math.nan)
-        found = fit(known, sketch, radius, guess, slack, search)
+        found = self._in_place(known, sketch, guess, slack) or fit(
+            known, sketch, radius, guess, slack, search
+        )
         if found.outcome is Outcome.MOVED and self._scans.place is not None:
             # No memory is moved to follow an error that the localiser owns to.
             error, place = found.motion.then(guess.inverse), self._scans.place
@@ -186,6 +188,17 @@ class Aligner:
             if home.outcome is Outcome.AGREES and not home.share < found.share - SAME_SHARE:
                 return home._replace(outcome=Outcome.MOVED)
         return found
+
+    def _in_place(self, known: Sketch, sketch: Sketch, guess: Rigid, slack: float) -> Fit | None:
+        """In an open hall, people can outweigh the few walls in sight, and yet refute nothing."""
+        if not len(known.walls):
+            return None
+        cleared, found = sketch.without_clutter(self._radius), Fit(Outcome.APART, guess, math.nan)
+        if len(cleared.walls):
+            found = fit(known, cleared, self._radius, guess, slack, search=False)
+        is_clear = found.outcome is Outcome.AGREES and found.share >= 1 - SAME_SHARE
+        is_steady = self._has_fitted and self._spans_run and guess == Rigid()
+        return found if is_clear or (is_steady and found.outcome is Outcome.APART) else None
 
     def _rejoin(self, sketch: Sketch, slack: float) -> None:
         """An earlier run that was held back joins this one if the two share a frame."""
