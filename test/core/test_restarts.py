@@ -102,6 +102,16 @@ def test_a_localisers_first_error_is_not_frozen_into_the_memory(tmp_path):
     assert planner.keeper.ledger.view == Rigid() and HOME.clearance(planner.samples).min() > 0
 
 
+def test_a_jump_takes_back_a_move_that_only_followed_a_drift(saved):
+    recorder, time = Recorder(planner := Planner.load(saved)), 0.0
+    for step in range(12):
+        leg = [(2 + step / 4, 2), (2.25 + step / 4, 2)]
+        time = drive(recorder, HOME, leg, time + 5, turned(0, 0, min(step, 4) * 0.12))
+    assert planner.keeper.ledger.view != Rigid()
+    recorder.add_pose(time + 0.1, 5, 1.9, 0)
+    assert planner.keeper.ledger.view == Rigid()
+
+
 def test_outer_walls_that_fit_half_a_turn_round_are_not_enough(tmp_path):
     rooms = worlds.floor(10, 6, [(4.95, 0, 5.05, 4.5), (0, 0, 1, 0.6), (7, 5.4, 8, 6)])
     tour, frame = [(1, 3), (4, 3), (4, 5.2), (6, 5.2), (6, 3), (9, 3)], turned(180, 10, 6)

@@ -111,6 +111,12 @@ def way_corrected(life, failure):
     return life.way.was_corrected and (_lacks_ground(failure) or _is_blocked(failure))
 
 
+def run_held_back(life, failure):
+    """The way was driven before a restart, by a run that never saw enough of the older memory."""
+    is_held = any(each.held_back for each in life.planner.recordings)
+    return is_held and life.way.driver is not life.driver and _lacks_ground(failure)
+
+
 # The cause, the kinds of failure that it explains, and its condition.
 EXPECTED = [
     ("pose error lays floor in a wall", WALLS, floor_in_a_wall),
@@ -122,6 +128,7 @@ EXPECTED = [
     ("a cell keeps another pass's sample", REFUSALS, sample_displaced),
     ("pose error bends a footprint's track", REFUSALS, track_bent),
     ("a correction loses ground", REFUSALS, way_corrected),
+    ("a run that never fitted is held back", REFUSALS, run_held_back),
     ("sparse scans discredit true poses", REFUSALS, scans_misjudged),
     ("a fit to the map breaks the track", REFUSALS, fit_misled),
 ]

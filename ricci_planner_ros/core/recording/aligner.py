@@ -51,6 +51,7 @@ class Aligner:
         self._is_final = False  # whether the localiser works on the memory's own map
         self._progress = self._due = 0.0  # robot radii, like the progress at the next try
         self._has_fitted = self._has_tried = False
+        self._left_home = False  # whether the memory was moved after it had fitted where it lay
 
     @property
     def has_tried(self) -> bool:
@@ -72,7 +73,7 @@ class Aligner:
             ledger.doubt = ledger.doubt if ledger.known() else ""
         self._known = self._keeper.survey_of(known) if (known := ledger.known()) else None
         self._has_fitted, self._has_tried, self._map = False, self._known is None, None
-        self._map_speaks = self._is_final = False
+        self._map_speaks = self._is_final = self._left_home = False
         self.start_over()
         if ledger.open and ledger.open.maps:
             self.see_map(ledger.open.maps[-1])
@@ -83,6 +84,8 @@ class Aligner:
         self._after_jump, self._spans_run = None, True
 
     def note_jump(self, time: float) -> None:
+        if self._left_home and self._is_needed():  # It followed a drift that is now given up.
+            self._obey(self._at(Rigid()))
         self.start_over()
         if self._has_tried:  # Else the first try is still to come, and need not wait.
             self._after_jump, self._spans_run = AfterJump(self._planner, time), False
@@ -222,6 +225,9 @@ class Aligner:
             return
         is_moved = found.outcome is Outcome.MOVED
         has_new_frame = is_moved and self._has_fitted and not self._spans_run
+        if is_moved:
+            was_home = self._has_fitted and self._keeper.ledger.view == Rigid()
+            self._left_home = found.motion != Rigid() and (self._left_home or was_home)
         self._has_fitted = found.outcome in FITS
         self._spans_run |= self._has_fitted
 
