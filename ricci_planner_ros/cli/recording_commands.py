@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import InputError
+from ..core.geometry import to_xy
 from ..core.planner import Planner
 from ..formats import listing
 from ..formats.memory_backups import MemoryFile, sole_writer
@@ -70,7 +71,7 @@ def _compare(arguments: Namespace) -> None:
         "; ".join(filter(None, [*facts, listing.placement(recording)])),
         in_window=arguments.output is None,
     )
-    walls = np.vstack([planner.walls, planner.model.store.map.points.view(float).reshape(-1, 2)])
+    walls = np.vstack([planner.walls, to_xy(planner.model.store.map.points)])
     for label, points, colour, width in (
         ("other floor", planner.samples, KNOWN, 1.0),
         ("floor that it confirms", changes.covered, FIELD[0], 1.0),

@@ -166,9 +166,8 @@ class Keeper:
 
     def keep_under_cap(self) -> None:
         ledger, cap = self.ledger, 1e6 * self.settings.max_history
-        if (
-            last := ledger.open
-        ) and last.nbytes > cap / 2:  # Only one that has ended can be folded.
+        last = ledger.open
+        if last and last.nbytes > cap / 2:  # Only one that has ended can be folded.
             self.end_recording()
             ledger.begin(self.settings, f"{last.name}+")
         if ledger.doubt or ledger.memory.nbytes <= max(cap, self._retry_at):

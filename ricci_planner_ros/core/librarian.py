@@ -20,7 +20,6 @@ from .learner import Learner
 from .memory import file as memory_file
 from .memory.comparison import Comparison, compare
 from .memory.fitting import Survey, brought_into, unlinked
-from .memory.fold import Placed
 from .memory.memory import Forget, Memory
 from .memory.recording import Recording
 from .memory.snapshot import Snapshot
@@ -209,7 +208,7 @@ class Librarian(Learner):
     def _fit_run(self, may_hold_back: bool) -> None:
         """Fit what was taught directly to the older recordings. If it is moved, it ends."""
         ledger, radius = self.keeper.collect(), self.settings.robot_radius
-        run = [Placed(each, Rigid()) for each in ledger.memory.in_order if each.id in ledger.run]
+        run = ledger.placed_run()
         if ledger.has_recorder or not (run and ledger.known()):
             return
         known = self.keeper.survey_of(ledger.known())

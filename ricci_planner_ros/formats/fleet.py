@@ -73,9 +73,7 @@ class Fleet:
                     and not stated.held_back
                     and (stated.robot != self._planner.robot or file.is_namesakes)
                 ):
-                    same = ours[id].motion == stated.motion
-                    frame = Rigid() if same else stated.motion.inverse.then(ours[id].motion)
-                    self._frames[stated.robot] = frame
+                    self._frames[stated.robot] = stated.frame_to(ours[id])
 
     def _read(self, news: dict[str, Snapshot]) -> None:
         # A name that begins with a dot is a draft, of ours or of a syncing program's.

@@ -151,9 +151,7 @@ def _twins(known: Sketch, new: Sketch, radius: float, best: Overlay) -> list[Ove
         return []
     twins = []
     for repeat in _searched(known, around, radius):
-        motion = Rigid(
-            repeat.motion.turn * best.motion.turn, repeat.motion.of_points(best.motion.shift)
-        )
+        motion = best.motion.then(repeat.motion)
         if repeat.score < length / 2 or (
             distance(motion, best.motion, new.walls) <= SAME_PLACE * radius
         ):

@@ -114,8 +114,7 @@ def brought_into(
     for each in theirs.in_order[::-1]:
         own = ours.recordings.get(each.id)
         if own and each.id not in untried and not (own.held_back or each.held_back):
-            same = own.motion == each.motion
-            stated = Rigid() if same else each.motion.inverse.then(own.motion)
+            stated = each.frame_to(own)
     new = [Placed(r, r.motion) for r in news if r.id in untried and not r.held_back]
     known = [Placed(r, r.motion) for r in ours.in_order if r.is_used and r.id not in untried]
     found, misfit = Fit(Outcome.APART, stated, math.nan), ""

@@ -147,6 +147,9 @@ class Ledger:
             if each.id in self.run or not (self.doubt or each.held_back)
         ]
 
+    def placed_run(self) -> list[Placed]:
+        return [self.placed(each) for each in self.memory.in_order if each.id in self.run]
+
     def known(self) -> list[Placed]:
         """What the run has to fit, in the memory's frame."""
         others = (each for each in self.memory.in_order if each.id not in self.run)

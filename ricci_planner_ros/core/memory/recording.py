@@ -92,6 +92,10 @@ class Recording:
         """Of two copies with one id, the greater has all that counts."""
         return len(self.holds), self.updated
 
+    def frame_to(self, copy: "Recording") -> Rigid:
+        """From the frame of its memory into that of another, which holds a copy of it."""
+        return Rigid() if self.motion == copy.motion else self.motion.inverse.then(copy.motion)
+
     def with_parts(self, *parts: Part) -> "Recording":
         """A chapter's parts of like size are joined, so that a row is copied only a few times."""
         kept: list[Part] = []

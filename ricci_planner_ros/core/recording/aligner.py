@@ -14,6 +14,7 @@ from ..planner import Planner
 from ..scan import Scan
 from ..trust import TrustSettings
 from .sightings import SPACING, AfterJump, Sightings, sketch_of
+from .trajectory import LEVER
 
 # In robot radii of progress, to which each scan that is kept, and each map, adds SPACING:
 LONGEST_WAIT = 50.0  # between two tries
@@ -21,7 +22,6 @@ SETTLED_AFTER = 500.0  # after which a fit that holds is tried no more
 
 GROWTH = 1.3  # of the progress from one try to the next, so that tries stay few
 RECENT_SCANS = 6  # about 15 robot radii of driving, in which a localiser's error changes little
-ARM = 10.0  # robot radii, at which a stated error of position is taken for one of heading
 SAME_SHARE = 0.05  # between two fits that are as good as each other
 SIGMAS = 2.0  # of the localiser's stated error, by which a fit may be off and still agree
 MOST_REJOINED = 5  # of the latest recordings that are held back, which a run is compared with
@@ -127,10 +127,7 @@ class Aligner:
         self._progress += metres / self._radius
         if self._known and self._progress >= max(self._due, LONGEST_WAIT):
             self._due, ledger = 2 * self._progress, self._keeper.collect()
-            run = [
-                Placed(each, Rigid()) for each in ledger.memory.in_order if each.id in ledger.run
-            ]
-            guess = ledger.view.inverse
+            run, guess = ledger.placed_run(), ledger.view.inverse
             if offset := self._known.offset_of(Survey(run, self._radius), guess):
                 self._obey(Fit(Outcome.MOVED, guess.then(Rigid(1, offset)), math.nan))
 
@@ -183,7 +180,10 @@ class Aligner:
         if found.outcome is Outcome.MOVED and self._scans.place is not None:
             # No memory is moved to follow an error that the localiser owns to.
             error, place = found.motion.then(guess.inverse), self._scans.place
-            if max(abs(error.of_points(place) - place), ARM * radius * abs(error.turn - 1)) < slack:
+            if (
+                max(abs(error.of_points(place) - place), LEVER * radius * abs(error.turn - 1))
+                < slack
+            ):
                 return Fit(Outcome.AGREES, guess, found.share)
         if found.outcome is not Outcome.AGREES and guess != Rigid():
             # An earlier fit may only have followed the localiser's error of the moment.

@@ -32,9 +32,12 @@ class Correction(NamedTuple):
     turns: np.ndarray  # rad
     span: tuple[float, float]
 
+    def covers(self, stamps: np.ndarray) -> np.ndarray:
+        return (stamps >= self.span[0]) & (stamps <= self.span[1])
+
     def at(self, stamps: np.ndarray) -> Rigid:
         """A motion for each stamp; none outside the span."""
-        within = (stamps >= self.span[0]) & (stamps <= self.span[1])
+        within = self.covers(stamps)
         place, shift, angle = (
             np.where(within, np.interp(stamps, self.times, values), 0)
             for values in (self.places, self.shifts, self.turns)
@@ -43,7 +46,7 @@ class Correction(NamedTuple):
         return Rigid(turn, place + shift - turn * place)  # type: ignore[arg-type]
 
     def matters(self, stamps: np.ndarray, radius: float) -> bool:
-        stamps = stamps[(stamps >= self.span[0]) & (stamps <= self.span[1])]
+        stamps = stamps[self.covers(stamps)]
         sizes = np.maximum(np.abs(self.shifts) / radius, np.abs(self.turns) * LEVER)
         return bool((np.interp(stamps, self.times, sizes) > WORTH_MOVING).any())
 
@@ -56,7 +59,7 @@ class Correction(NamedTuple):
         fits = np.array([*(each.fitted.inverse for each in keyframes), Rigid()])
 
         def motion_at(stamps: np.ndarray) -> Rigid:
-            within = (stamps >= self.span[0]) & (stamps <= self.span[1])
+            within = self.covers(stamps)
             unfitted = Rigid(*fits[np.where(within, times.searchsorted(stamps), -1)].T)
             return unfitted.then(self.at(stamps))
 
@@ -65,7 +68,7 @@ class Correction(NamedTuple):
             stamps = rows["stamp"]
             if name == "lines":
                 stamps = np.where(rows["localised"], stamps, np.nan)
-            within = (stamps >= self.span[0]) & (stamps <= self.span[1])
+            within = self.covers(stamps)
             if within.any() and name == "walls":
                 changed = own_strikes(rows[within])
                 rows = np.append(rows[~within], moved(name, changed, motion_at(changed["stamp"])))
